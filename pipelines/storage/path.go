@@ -1,0 +1,94 @@
+package storage
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+const cloudScheme = "gs"
+
+var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+)://`)
+
+// scheme returns the scheme of a URL, and "" for a local path.
+func scheme(name string) string {
+	if found := schemePattern.FindStringSubmatch(name); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// IsLocal reports whether name is a path on this machine rather than a URL.
+func IsLocal(name string) bool { return scheme(name) == "" }
+
+// Join returns the path of names below dir.
+func Join(dir string, names ...string) string {
+	if IsLocal(dir) {
+		return filepath.Join(dir, filepath.Join(names...))
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(dir, "/")+"/"+path.Join(names...), "/")
+}
+
+// Split cuts name into its folder and its last element.
+func Split(name string) (dir, base string) {
+	if IsLocal(name) {
+		return filepath.Dir(name), filepath.Base(name)
+	}
+	dir, base = path.Split(name)
+	return strings.TrimSuffix(dir, "/"), base
+}
+
+// Abs returns a path that means the same in any working directory. URLs stay as they are.
+func Abs(name string) string {
+	if !IsLocal(name) {
+		return name
+	}
+	absolute, err := filepath.Abs(name)
+	if err != nil {
+		return name // There is no working directory, which any use of the path will report.
+	}
+	return absolute
+}
+
+// Contains reports whether name is dir or lies below it, after following
+// symbolic links. Neither has to exist.
+func Contains(dir, name string) bool {
+	asFolder := func(p string) string {
+		if IsLocal(p) {
+			p = filepath.ToSlash(resolve(Abs(p)))
+		}
+		return strings.TrimSuffix(p, "/") + "/"
+	}
+	return strings.HasPrefix(asFolder(name), asFolder(dir))
+}
+
+// TempName returns a new path in dir, with a name that [Match] leaves out.
+func TempName(dir string) string {
+	return Join(dir, ".simjoin-"+rand.Text()+".tmp")
+}
+
+// resolve follows the symbolic links of a local path, even to a file that does not exist yet.
+func resolve(name string) string {
+	resolved, err := filepath.EvalSymlinks(name)
+	if err == nil {
+		return resolved
+	}
+	dir := filepath.Dir(name)
+	if !errors.Is(err, fs.ErrNotExist) || dir == name {
+		return name // Such as a loop of links, which any use of the path will report.
+	}
+	dir = resolve(dir)
+	target, err := os.Readlink(name)
+	if err != nil {
+		return filepath.Join(dir, filepath.Base(name))
+	}
+	if !filepath.IsAbs(target) {
+		target = dir + string(filepath.Separator) + target // Join would cancel "link/..".
+	}
+	return resolve(target)
+}
