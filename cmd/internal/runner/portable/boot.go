@@ -1,0 +1,43 @@
+package portable
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+
+	"github.com/apache/beam/sdks/v2/go/container/tools"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/grpcx"
+)
+
+// A runner starts a process environment as "COMMAND --id=ID --provision_endpoint=HOST:PORT".
+// Answering that call here spares clusters an install of Beam's boot program.
+var provisionEndpoint = flag.String("provision_endpoint", "", "Run as a worker of the runner at this address (set by Flink).")
+
+func init() {
+	beam.RegisterInit(func() {
+		if *provisionEndpoint == "" {
+			return
+		}
+		if err := serveAsWorker(context.Background(), flag.Lookup("id").Value.String()); err != nil {
+			fmt.Fprintln(os.Stderr, "worker:", err)
+			os.Exit(1)
+		}
+		os.Exit(0)
+	})
+}
+
+// serveAsWorker runs bundles until the runner hangs up or dies.
+func serveAsWorker(ctx context.Context, id string) error {
+	ctx = grpcx.WriteWorkerID(ctx, id)
+	info, err := tools.ProvisionInfo(ctx, *provisionEndpoint)
+	if err != nil {
+		return err
+	}
+	return harness.MainWithOptions(ctx, info.GetLoggingEndpoint().GetUrl(), info.GetControlEndpoint().GetUrl(), harness.Options{
+		StatusEndpoint:     info.GetStatusEndpoint().GetUrl(),
+		RunnerCapabilities: info.GetRunnerCapabilities(),
+	})
+}
