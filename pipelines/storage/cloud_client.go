@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -82,12 +83,16 @@ func (c cloud) object(url string) (*gcs.ObjectHandle, error) {
 	return c.bucket.Object(name), nil
 }
 
+var errDropped = errors.New("the server closed the connection")
+
 // cloudFailure is [failure] with the client's errors put in this package's terms.
 func cloudFailure(verb, url string, err error) error {
 	if errors.Is(err, gcs.ErrObjectNotExist) {
 		err = fs.ErrNotExist
 	} else if errors.Is(err, gcs.ErrBucketNotExist) {
 		err = gcs.ErrBucketNotExist
+	} else if errors.Is(err, io.EOF) {
+		err = errDropped // No caller may take this for the end of a file.
 	}
 	return failure(verb, url, err)
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	gcs "cloud.google.com/go/storage"
 	"github.com/bmatcuk/doublestar/v4"
@@ -73,7 +74,28 @@ func (c cloud) list(ctx context.Context, prefix string, visit func(*gcs.ObjectAt
 
 var errTranscoded = errors.New("it is stored with Content-Encoding gzip, so its name must end in .gz")
 
+// stallLimit ends a request that brings no bytes. The client itself waits for
+// ever on a silent connection, and reopens without limit one that keeps dropping.
+var stallLimit = 2 * time.Minute
+
+var errStalled = errors.New("the server stopped sending data")
+
 func (c cloud) openRange(ctx context.Context, f File, offset, length int64) (io.ReadCloser, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	r := &objectReader{url: f.Path, cancel: cancel, watchdog: time.AfterFunc(stallLimit, cancel)}
+	body, err := c.download(ctx, f, offset, length)
+	if !r.watchdog.Stop() {
+		err = failure("read", f.Path, errStalled)
+	}
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	r.body = body
+	return r, nil
+}
+
+func (c cloud) download(ctx context.Context, f File, offset, length int64) (io.ReadCloser, error) {
 	object, err := c.object(f.Path)
 	if err != nil {
 		return nil, err
@@ -99,21 +121,33 @@ func (c cloud) openRange(ctx context.Context, f File, offset, length int64) (io.
 	if codec, _ := compression.Of(f.Path); reader.Attrs.ContentEncoding == "gzip" && codec != compression.Gzip {
 		return nil, cmp.Or(failure("read", f.Path, errTranscoded), reader.Close())
 	}
-	return objectReader{reader, f.Path}, nil
+	return reader, nil
 }
 
-// objectReader names the object in errors.
+// objectReader names the object in errors, and holds each read to stallLimit.
 type objectReader struct {
-	io.ReadCloser
-	url string
+	body     io.ReadCloser
+	url      string
+	cancel   context.CancelFunc
+	watchdog *time.Timer
 }
 
-func (r objectReader) Read(p []byte) (int, error) {
-	n, err := r.ReadCloser.Read(p)
-	if errors.Is(err, io.EOF) {
-		return n, err
+func (r *objectReader) Read(p []byte) (int, error) {
+	r.watchdog.Reset(stallLimit)
+	n, err := r.body.Read(p)
+	if !r.watchdog.Stop() {
+		err = errStalled
+	}
+	// Only a bare EOF is the object's end; a wrapped one is a request that failed.
+	if err == io.EOF { //nolint:errorlint // See above.
+		return n, io.EOF
 	}
 	return n, cloudFailure("read", r.url, err)
+}
+
+func (r *objectReader) Close() error {
+	defer r.cancel()
+	return r.body.Close()
 }
 
 func (c cloud) openAt(ctx context.Context, f File) (ReaderAt, error) {

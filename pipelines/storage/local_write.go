@@ -126,7 +126,7 @@ func renamed(dst, src string) bool {
 		return false
 	}
 	d, err := destinationOf(dst)
-	return err == nil && !d.stream && d.replaceWith(src) == nil
+	return err == nil && !d.stream && os.MkdirAll(filepath.Dir(d.path), 0o777) == nil && d.replaceWith(src) == nil
 }
 
 func (local) checkWritable(_ context.Context, name string) error {
