@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode"
 
+	"example.com/simjoin/pipelines/records/internal/csvscan"
 	"example.com/simjoin/pipelines/records/internal/lines"
 )
 
@@ -94,7 +95,7 @@ type Batch struct {
 
 	cells   []cell // the record being parsed, by column of the file
 	rows    []lines.Span
-	fields  [][]byte
+	csv     csvscan.Cells
 	scratch []byte
 }
 

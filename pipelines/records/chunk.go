@@ -24,7 +24,7 @@ type Chunk struct {
 	source *Source
 	file   *File
 	data   []byte
-	rows   []lines.Span // the records of CSV and JSON, with their line ends in CSV
+	rows   []lines.Span // the records of CSV and JSON
 	cells  []Column     // the decoded columns of Parquet, by column of the file
 	line   int64        // lines between the start of the split and data
 	stored int64        // stored bytes of the split that were read to get this far

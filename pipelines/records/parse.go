@@ -34,7 +34,7 @@ func newFramer(f *File) framer {
 	case CSV:
 		return frameRows
 	case JSON:
-		return newJSONFramer()
+		return new(jsonFramer).frame
 	case Document:
 		return frameDocument
 	default:

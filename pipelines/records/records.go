@@ -98,6 +98,7 @@ type File struct {
 	ID     int
 	Extra  []int
 
+	Bare      bool  // JSON records are themselves the values, and not objects that hold them
 	Delimiter byte  // of CSV
 	Start     int64 // bytes of decoded text before the first record: a mark, a title, a header
 	StartLine int64 // lines in those bytes

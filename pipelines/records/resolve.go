@@ -44,6 +44,7 @@ func Resolve(ctx context.Context, o Options) (*Source, error) {
 		}
 		s.HasIDs = s.HasIDs || s.Files[i].ID >= 0
 	}
+	s.preferText()
 	if err := s.checkKeysExist(ctx, findings); err != nil {
 		return nil, err
 	}
@@ -92,7 +93,8 @@ func (o *Options) Validate() error {
 type finding struct {
 	splits []Split
 	note   string
-	unseen []string // wanted JSON keys that the first records lack
+	empty  bool // the file has no records, and no columns
+	seen   int  // how many of a JSON file's columns its first records have; the rest are only asked for
 }
 
 // A head is the first decoded bytes of a file.
@@ -118,9 +120,9 @@ func (s *Source) settle(ctx context.Context, index int) (finding, error) {
 	case f.Format == Parquet:
 		return s.settleParquet(ctx, index)
 	}
-	found, empty, err := s.settleFromHead(ctx, f)
+	found, err := s.settleFromHead(ctx, f)
 	switch {
-	case err != nil || empty:
+	case err != nil || found.empty:
 	case f.Seekable && f.Format.byLines():
 		for offset := f.Start; offset < f.Size; offset += s.Options.SplitBytes {
 			found.splits = append(found.splits, Split{File: index, Offset: offset, Length: min(s.Options.SplitBytes, f.Size-offset)})
@@ -132,34 +134,36 @@ func (s *Source) settle(ctx context.Context, index int) (finding, error) {
 }
 
 // settleFromHead settles a text file from the shortest head that is enough.
-func (s *Source) settleFromHead(ctx context.Context, f *File) (found finding, empty bool, err error) {
+func (s *Source) settleFromHead(ctx context.Context, f *File) (found finding, err error) {
 	text, err := s.openText(ctx, f)
 	if err != nil {
-		return found, false, err
+		return found, err
 	}
 	defer text.close()
 	var read bytes.Buffer
 	for size := int64(headBytes); ; size *= 4 {
 		_, err := io.CopyN(&read, text, size-int64(read.Len()))
 		if err != nil && !errors.Is(err, io.EOF) {
-			return found, false, f.wrap(err)
+			return found, f.wrap(err)
 		}
 		h := head{bytes.TrimPrefix(read.Bytes(), []byte(byteOrderMark)), err != nil}
 		if h.whole && (len(h.text) == 0 || f.Format != Lines && len(trim(h.text)) == 0) {
-			return found, true, nil
+			return finding{empty: true}, nil
 		}
 		if err := refuseContent(f.Name, h.text, &s.Options); err != nil {
-			return found, false, err
+			return found, err
 		}
 		f.Start = int64(read.Len() - len(h.text))
 		f.Seekable = text.charset == nil && !f.compressed()
 		f.RecordBytes = len(h.text) / max(lines.Count(h.text), 1)
-		found, err = s.Options.settleText(f, h)
+		settled := *f
+		found, err = s.Options.settleText(&settled, h)
 		switch {
 		case !errors.Is(err, errShortHead):
-			return found, false, err
-		case len(h.text) > s.Options.MaxRecordBytes:
-			return found, false, f.wrap(s.Options.tooLong(f))
+			*f = settled
+			return found, err
+		case len(h.text) > max(s.Options.MaxRecordBytes, patientBytes):
+			return found, fmt.Errorf("%s:1: %w", f.Name, s.Options.tooLong(f))
 		}
 	}
 }
@@ -183,7 +187,7 @@ func (o *Options) settleLines(f *File, h head) (finding, error) {
 	if o.Format == "" {
 		_, known := extensions[extension(f.Name)]
 		wantsColumns := len(named) > 0 || o.AllColumns
-		if (!known || wantsColumns) && startsWithObject(h.text) {
+		if (!known || wantsColumns) && objectStart.Match(h.text) {
 			f.Format = JSON
 			return o.settleJSON(f, h)
 		}
@@ -191,7 +195,7 @@ func (o *Options) settleLines(f *File, h head) (finding, error) {
 			table := *f
 			table.Format = CSV
 			found, err := o.settleCSV(&table, h)
-			if err == nil || errors.Is(err, errShortHead) {
+			if err == nil || errors.Is(err, errShortHead) || o.Delimiter != "" && o.FlagPrefix == "" {
 				*f = table
 				return found, err
 			}
