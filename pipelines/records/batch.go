@@ -139,7 +139,7 @@ func (b *Batch) add(c *Chunk, ordinal int64) {
 			b.Values.data = append(b.Values.data, ' ')
 		}
 		b.Values.data = append(b.Values.data, value.text...)
-		if len(f.Values) == 1 {
+		if len(f.Values) == 1 || value.kind == Binary {
 			kind = value.kind
 		}
 	}

@@ -27,8 +27,8 @@ type Chunk struct {
 	rows   []lines.Span // the records of CSV and JSON
 	cells  []Column     // the decoded columns of Parquet, by column of the file
 	line   int64        // lines between the start of the split and data
-	stored int64        // stored bytes of the split that were read to get this far
-	// locate turns a line of the split, from 0, into "path:line".
+	share  float64      // of a stream or of row groups, how much was read to get this far
+	// locate names a line of the split, or in Parquet a row, counted from 0.
 	locate func(line int64) string
 }
 
@@ -61,7 +61,7 @@ func (s *Source) Chunks(ctx context.Context, split int, yield func(*Chunk) error
 func (s *Source) readSplit(ctx context.Context, split Split, yield func(*Chunk) error) error {
 	f := &s.Files[split.File]
 	if f.Format == Parquet {
-		return s.readRowGroup(ctx, split, yield)
+		return s.readRowGroups(ctx, split, yield)
 	}
 	yieldRecords := func(c *Chunk) error {
 		if c.Count == 0 {
@@ -82,7 +82,7 @@ func (s *Source) readSplit(ctx context.Context, split Split, yield func(*Chunk) 
 		return f.wrap(err)
 	}
 	return s.cut(ctx, split, text, func(c *Chunk) error {
-		c.stored = text.stored.n
+		c.share = float64(text.stored.n) / float64(f.Size)
 		return yieldRecords(c)
 	})
 }

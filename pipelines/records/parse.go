@@ -65,7 +65,7 @@ func (c *Chunk) parseEach(b *Batch, rows []lines.Span, parse func(b *Batch, reco
 		case errors.Is(err, errNoRecord):
 		case !o.SkipBad:
 			offset := int(row.Start) + firstInvalid(record)%max(len(record), 1) // the bad byte, or else the record's start
-			return c.errorAt(offset, fmt.Errorf("%w (--skip_bad passes over such records)", err))
+			return c.errorAt(offset, skippable(err))
 		case c.file.Format == CSV || c.file.Format == JSON:
 			line += int64(lines.Count(c.data[counted:row.Start]))
 			counted = row.Start
@@ -76,6 +76,8 @@ func (c *Chunk) parseEach(b *Batch, rows []lines.Span, parse func(b *Batch, reco
 	}
 	return nil
 }
+
+func skippable(err error) error { return fmt.Errorf("%w (--skip_bad passes over such records)", err) }
 
 func frameLines(c *Chunk, atEnd bool) (int, error) {
 	size := len(c.data)

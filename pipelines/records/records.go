@@ -113,7 +113,7 @@ type Split struct {
 	File int // index in Source.Files
 	// Offset and Length are a range of stored bytes. In a line format, the split holds the lines that begin in it.
 	Offset, Length int64
-	// RowGroup is the Parquet row group, Rows the rows in it and FirstRow the rows before it.
+	// In Parquet, the split holds Rows rows from the start of RowGroup, which FirstRow rows precede.
 	RowGroup       int
 	FirstRow, Rows int64
 }

@@ -160,7 +160,7 @@ func (s *Source) runProbe(ctx context.Context, p *probe, records, bytes int) err
 	var batch Batch
 	err := s.readSplit(ctx, p.split, func(c *Chunk) error {
 		defer c.Release()
-		if c.stored > 0 && (p.read.Values.Len() > records || bytes < 0) {
+		if c.share > 0 && (p.read.Values.Len() > records || bytes < 0) {
 			return errEnough
 		}
 		if err := c.Parse(&batch); err != nil {
@@ -171,7 +171,7 @@ func (s *Source) runProbe(ctx context.Context, p *probe, records, bytes int) err
 			p.read.ValueBytes += int64(len(batch.Values.At(i)))
 		}
 		p.read.Records += int64(batch.Len())
-		p.storedRead = float64(c.stored)
+		p.storedRead = c.share * float64(p.split.Length)
 		bytes -= max(len(c.data), len(batch.Values.data))
 		return nil
 	})
