@@ -49,6 +49,17 @@ func (v *Values) Append(value []byte) {
 	v.Close()
 }
 
+// Encode adds the value that encode appends to its argument. It reports false if that fails or appends nothing.
+func (v *Values) Encode(encode func(dst []byte) ([]byte, error)) (bool, error) {
+	data, err := encode(v.Data)
+	if err != nil || len(data) == len(v.Data) {
+		return false, err
+	}
+	v.Data = data
+	v.Close()
+	return true, nil
+}
+
 // Close ends a value that the caller has appended to Data.
 func (v *Values) Close() {
 	if v.Width == 0 {

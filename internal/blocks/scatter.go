@@ -17,25 +17,35 @@ type Scatter struct {
 	// Bytes counts the bytes sent.
 	Bytes int64
 
-	open       [][]byte // by bin
-	tags       int
-	blockBytes int
-	slab       slab
+	open                  [][]byte // by bin
+	tags                  int
+	firstBytes, lastBytes int // of a bin's blocks
+	slab                  slab
 }
+
+const (
+	smallestBlock, largestBlock = 1 << 10, 256 << 10
+	// openBytes bounds the part-filled blocks of a scatter, unless it has very many keys.
+	openBytes = 96 << 20
+)
 
 // NewScatter returns a scatter for keys and tags below the given bounds. The expected size of all rows, on all workers,
 // sets the size of its blocks.
 func NewScatter(keys, tags int, expectedBytes float64) *Scatter {
-	const (
-		blocksPerKey      = 12 // so that little is wasted in the last, part-filled ones
-		openBytes         = 96 << 20
-		smallest, largest = 1 << 10, 256 << 10
-	)
-	size := min(expectedBytes/blocksPerKey, openBytes) / float64(keys)
-	// An odd number of cache lines keeps blocks that fill in step from contending for the same cache sets.
-	blockBytes := int(min(max(size, smallest), largest))&^127 + 64
-	return &Scatter{open: make([][]byte, keys*tags), tags: tags, blockBytes: blockBytes}
+	const blocksPerKey = 12 // so that little is wasted in the last, part-filled ones
+	size := blockSize(min(expectedBytes/blocksPerKey, openBytes) / float64(keys))
+	return &Scatter{open: make([][]byte, keys*tags), tags: tags, firstBytes: size, lastBytes: size}
 }
+
+// NewGrowingScatter returns a scatter for an unknown amount of rows. Each block of a bin is larger than the one before.
+func NewGrowingScatter(keys, tags int) *Scatter {
+	s := NewScatter(keys, tags, 0)
+	s.lastBytes = blockSize(openBytes / float64(keys))
+	return s
+}
+
+// blockSize picks an odd number of cache lines, so that blocks which fill in step do not contend for the same cache sets.
+func blockSize(about float64) int { return int(min(max(about, smallestBlock), largestBlock))&^127 + 64 }
 
 // Bin names the rows of one key and tag.
 func (s *Scatter) Bin(key, tag int) int { return key*s.tags + tag }
@@ -52,8 +62,9 @@ func (s *Scatter) Row(bin, n int) []byte {
 }
 
 func (s *Scatter) renew(bin, rowBytes int) {
+	size := min(max(blockSize(1.5*float64(cap(s.open[bin]))), s.firstBytes), s.lastBytes)
 	s.send(bin)
-	s.open[bin] = append(s.slab.carve(max(s.blockBytes, 1+rowBytes)), byte(bin%s.tags))
+	s.open[bin] = append(s.slab.carve(max(size, 1+rowBytes)), byte(bin%s.tags))
 }
 
 func (s *Scatter) send(bin int) {
@@ -69,4 +80,10 @@ func (s *Scatter) Flush() {
 	for bin := range s.open {
 		s.send(bin)
 	}
+}
+
+// FlushTo is Flush with another receiver, for use once the worker that filled s has finished.
+func (s *Scatter) FlushTo(send func(Block)) {
+	s.Send = send
+	s.Flush()
 }

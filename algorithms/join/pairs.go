@@ -1,0 +1,78 @@
+package join
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+)
+
+// A Pair is two records, known by their places, and their score.
+type Pair struct{ Left, Right, Score uint64 }
+
+// A Sorter orders pairs by (Left, Right), keeping its scratch space between calls.
+type Sorter struct{ spare []Pair }
+
+// Sort returns the sorted pairs. It takes over the memory of its argument, and gives up that of its result.
+func (s *Sorter) Sort(pairs []Pair) []Pair {
+	const fewPairs = 256
+	if len(pairs) < fewPairs {
+		slices.SortFunc(pairs, func(a, b Pair) int { return cmp.Or(cmp.Compare(a.Left, b.Left), cmp.Compare(a.Right, b.Right)) })
+		return pairs
+	}
+	// A radix sort on only those bits that vary: places have long constant runs.
+	var varying Pair
+	for _, p := range pairs {
+		varying.Left |= p.Left ^ pairs[0].Left
+		varying.Right |= p.Right ^ pairs[0].Right
+	}
+	s.spare = resize(s.spare, len(pairs))
+	for _, field := range []struct{ varying, isLeft uint64 }{{varying.Right, 0}, {varying.Left, ^uint64(0)}} {
+		for rest := field.varying; rest != 0; {
+			shift := bits.TrailingZeros64(rest)
+			sortDigit(s.spare, pairs, field.isLeft, uint(shift))
+			pairs, s.spare = s.spare, pairs
+			rest &^= (digits - 1) << shift
+		}
+	}
+	return pairs
+}
+
+const digits = 1 << 10
+
+func sortDigit(dst, src []Pair, isLeft uint64, shift uint) {
+	digit := func(p *Pair) uint64 { return (p.Left&isLeft | p.Right&^isLeft) >> (shift & 63) % digits }
+	var next [digits]int
+	for i := range src {
+		next[digit(&src[i])]++
+	}
+	start := 0
+	for d, count := range next {
+		next[d], start = start, start+count
+	}
+	for i := range src {
+		d := digit(&src[i])
+		dst[next[d]] = src[i]
+		next[d]++
+	}
+}
+
+// nearer orders the partners of one record: by score, and then the earlier first.
+func nearer(a, b Pair) int {
+	return cmp.Or(cmp.Compare(a.Score, b.Score), cmp.Compare(a.Right, b.Right))
+}
+
+// KeepBest keeps the k nearest partners of each Left, in place. Pairs with the same Left must be adjacent.
+func KeepBest(pairs []Pair, k int) []Pair {
+	kept := pairs[:0]
+	for len(pairs) > 0 {
+		n := 1
+		for n < len(pairs) && pairs[n].Left == pairs[0].Left {
+			n++
+		}
+		if n > k {
+			slices.SortFunc(pairs[:n], nearer)
+		}
+		kept, pairs = append(kept, pairs[:min(n, k)]...), pairs[n:]
+	}
+	return kept
+}

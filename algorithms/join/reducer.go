@@ -1,0 +1,206 @@
+package join
+
+import "slices"
+
+// Goal is what a join is to find. The zero value asks for every pair.
+type Goal struct {
+	// Groups asks for connected components. Reducers then yield only a spanning forest, with no scores.
+	Groups bool
+	// Best, if not 0, asks for that many nearest partners of each left record, or in a self-join of each record.
+	// Reducers then yield the best of their own group, for [KeepBest] to merge.
+	Best int
+}
+
+// An Outlet takes the pairs of a [Reducer].
+type Outlet interface {
+	// Reserve announces a number of pairs before they are made. An error stops the reducer.
+	Reserve(pairs int64) error
+	// Write takes pairs, whose memory is then reused.
+	Write(pairs []Pair)
+}
+
+// A Reducer runs a scheme on one group after another, and turns its matches into pairs of places.
+type Reducer struct {
+	Matches
+	// Found counts the matching pairs, whether or not the goal has them written.
+	Found int64
+
+	worker Worker
+	goal   Goal
+	across bool
+	outlet Outlet
+
+	classes Classes
+	pairs   []Pair
+
+	rowSets    UnionFind
+	linked     []bool
+	components Components
+
+	partners [][]Pair // by row; Left is unused
+}
+
+// NewReducer returns a reducer for one goroutine. Across two collections Left is the record of the first; in a self-join
+// it is the smaller place, or for Best the record whose partner Right is.
+func NewReducer(scheme Scheme, goal Goal, across bool, outlet Outlet) *Reducer {
+	return &Reducer{worker: scheme.NewWorker(), goal: goal, across: across, outlet: outlet}
+}
+
+// Reduce joins one group of a cell, whose rows have the given places.
+func (r *Reducer) Reduce(cell int, g *Group, places []uint64) error {
+	r.classes.Reset(g, places)
+	take, rows := r.expand, r.classes.Len()
+	switch {
+	case r.goal.Groups:
+		take = r.link
+		r.rowSets.Reset(rows)
+		r.linked = resize(r.linked, rows)
+		clear(r.linked)
+	case r.goal.Best > 0:
+		take = r.rank
+		r.partners = resize(r.partners, rows)
+	}
+	err := r.Matches.Reduce(r.worker, cell, &r.classes.Group, func(batch []Match) error {
+		count := r.count(batch)
+		r.Found += count
+		if r.goal != (Goal{}) {
+			count = 0
+		}
+		if err := r.outlet.Reserve(count); err != nil {
+			return err
+		}
+		take(batch)
+		return nil
+	})
+	if err == nil && r.goal.Best > 0 {
+		err = r.writePartners()
+	}
+	r.flush()
+	return err
+}
+
+// count puts the rows of each match in order, and returns the number of pairs that the matches stand for.
+func (r *Reducer) count(batch []Match) (pairs int64) {
+	for k, m := range batch {
+		i, j := min(m.I, m.J), max(m.I, m.J)
+		batch[k].I, batch[k].J = i, j
+		n := int64(len(r.classes.Members(j)))
+		if r.classes.Twins(i, j) {
+			pairs += n * (n + 1) / 2
+		} else {
+			pairs += n * int64(len(r.classes.Members(i)))
+		}
+	}
+	return pairs
+}
+
+func (r *Reducer) add(p Pair) {
+	if r.pairs = append(r.pairs, p); len(r.pairs) == matchBatch {
+		r.flush()
+	}
+}
+
+func (r *Reducer) flush() {
+	r.outlet.Write(r.pairs)
+	r.pairs = r.pairs[:0]
+}
+
+// expand writes every pair.
+func (r *Reducer) expand(batch []Match) {
+	for _, m := range batch {
+		rights := r.classes.Members(m.J)
+		for _, left := range r.classes.Members(m.I) {
+			for _, right := range rights {
+				if r.across {
+					r.add(Pair{left, right, m.Score})
+				} else {
+					r.add(Pair{min(left, right), max(left, right), m.Score})
+				}
+			}
+		}
+		if r.classes.Twins(m.I, m.J) {
+			for k, left := range rights {
+				for _, right := range rights[k+1:] {
+					r.add(Pair{left, right, m.Score})
+				}
+			}
+		}
+	}
+}
+
+// link writes only the pairs that connect records which this reducer has not yet seen connected.
+func (r *Reducer) link(batch []Match) {
+	edge := func(a, b uint64) {
+		if r.components.Union(a, b) {
+			r.add(Pair{Left: a, Right: b})
+		}
+	}
+	for _, m := range batch {
+		if !r.rowSets.Union(m.I, m.J) {
+			continue
+		}
+		edge(r.classes.Members(m.I)[0], r.classes.Members(m.J)[0])
+		for _, row := range [2]uint32{m.I, m.J} {
+			if members := r.classes.Members(row); !r.linked[row] {
+				r.linked[row] = true
+				for _, member := range members[1:] {
+					edge(members[0], member)
+				}
+			}
+		}
+	}
+}
+
+// rank keeps the nearest partners of each row.
+func (r *Reducer) rank(batch []Match) {
+	for _, m := range batch {
+		r.offer(m.I, m.J, m.Score)
+		if !r.across {
+			r.offer(m.J, m.I, m.Score)
+		}
+		if r.classes.Twins(m.I, m.J) {
+			r.offer(m.J, m.J, m.Score)
+		}
+	}
+}
+
+// offer shows one row the members of another. A row keeps one partner more than is wanted, since one may be the record
+// itself.
+func (r *Reducer) offer(row, other uint32, score uint64) {
+	best := r.partners[row]
+	for _, place := range r.classes.Members(other) {
+		partner := Pair{Right: place, Score: score}
+		if len(best) > r.goal.Best {
+			if nearer(partner, best[r.goal.Best]) > 0 {
+				break
+			}
+			best = best[:r.goal.Best]
+		}
+		at, _ := slices.BinarySearchFunc(best, partner, nearer)
+		best = slices.Insert(best, at, partner)
+	}
+	r.partners[row] = best
+}
+
+func (r *Reducer) writePartners() error {
+	var total int64
+	for row, best := range r.partners {
+		total += int64(min(len(best), r.goal.Best)) * int64(len(r.classes.Members(uint32(row))))
+	}
+	if err := r.outlet.Reserve(total); err != nil {
+		return err
+	}
+	for row, best := range r.partners {
+		for _, place := range r.classes.Members(uint32(row)) {
+			wanted := r.goal.Best
+			for _, partner := range best {
+				if wanted > 0 && (r.across || partner.Right != place) {
+					r.add(Pair{place, partner.Right, partner.Score})
+					wanted--
+				}
+			}
+		}
+		r.partners[row] = best[:0]
+	}
+	return nil
+}
