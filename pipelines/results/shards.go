@@ -17,6 +17,9 @@ const MaxShards = 10_000
 // shardNumbers matches what a shard's name adds to the table's.
 var shardNumbers = regexp.MustCompile(`^-\d{5}-of-\d{5}$`)
 
+// globSyntax matches the characters that do not stand for themselves in a glob.
+var globSyntax = regexp.MustCompile(`[*[\]{}\\]`)
+
 func (t Table) checkShards() error {
 	switch shards := t.Options.Shards; {
 	case shards < 0 || shards > MaxShards:
@@ -76,7 +79,7 @@ func (t Table) isShard(path string) bool {
 func (t Table) earlierShards(ctx context.Context) ([]string, error) {
 	before, after := t.aroundNumbers()
 	dir, name := storage.Split(before + "-")
-	listing, err := storage.Match(ctx, storage.Join(dir, regexp.QuoteMeta(name)+"*-of-*"+after))
+	listing, err := storage.Match(ctx, storage.Join(dir, globSyntax.ReplaceAllString(name, "?")+"*"+after))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -147,8 +150,9 @@ func swap(ctx context.Context, earlier, fresh []string, built, aside string) err
 // undo removes the fresh shards and puts the earlier ones back, and reports whether it could.
 func undo(ctx context.Context, earlier, fresh []string, aside string) bool {
 	for _, path := range fresh {
-		if _, err := storage.Stat(ctx, path); errors.Is(err, storage.ErrFolder) {
-			continue // It is the user's, and was in the way.
+		// A folder of that name is the user's.
+		if _, err := storage.Stat(ctx, path); errors.Is(err, storage.ErrFolder) || errors.Is(err, fs.ErrNotExist) {
+			continue
 		}
 		if storage.RemoveAll(ctx, path) != nil {
 			return false

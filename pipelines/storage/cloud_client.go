@@ -1,11 +1,13 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -13,6 +15,7 @@ import (
 
 	gcs "cloud.google.com/go/storage"
 	"github.com/googleapis/gax-go/v2"
+	"google.golang.org/api/googleapi"
 )
 
 const (
@@ -87,12 +90,18 @@ var errDropped = errors.New("the server closed the connection")
 
 // cloudFailure is [failure] with the client's errors put in this package's terms.
 func cloudFailure(verb, url string, err error) error {
-	if errors.Is(err, gcs.ErrObjectNotExist) {
+	answer, answered := errors.AsType[*googleapi.Error](err)
+	switch {
+	case errors.Is(err, gcs.ErrObjectNotExist):
 		err = fs.ErrNotExist
-	} else if errors.Is(err, gcs.ErrBucketNotExist) {
+	case errors.Is(err, gcs.ErrBucketNotExist):
 		err = gcs.ErrBucketNotExist
-	} else if errors.Is(err, io.EOF) {
+	case errors.Is(err, io.EOF):
 		err = errDropped // No caller may take this for the end of a file.
+	case answered:
+		// The client's own wording may take several lines.
+		reason := strings.Join(strings.Fields(cmp.Or(answer.Message, answer.Body)), " ")
+		err = fmt.Errorf("the server answered %d %s: %.400s", answer.Code, http.StatusText(answer.Code), reason)
 	}
 	return failure(verb, url, err)
 }
