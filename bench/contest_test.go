@@ -68,7 +68,7 @@ func TestAnswersAreCompared(t *testing.T) {
 }
 
 func TestSampledPeerIsScaledAndComparedOnItsSample(t *testing.T) {
-	peer := shell("peer", `printf 'l,r,d\n1,11,2\n' > "$1"; echo '{"Wall": 1e6, "CPU": 2e6}'`)
+	peer := shell("peer", `printf 'l,r,d\n1,11,2\n' > "$1"; echo '{"Wall": 1e6, "CPU": 1e6} {"CPU": 1e6}'`)
 	peer.Every = 10
 	contest := Contest{Ours: answering("ours", "1,2,0 1,11,2 11,12,1"), Peers: []Tool{peer}}
 	table, err := report(t, &Workspace{dir: t.TempDir()}, contest, options{})

@@ -7,43 +7,84 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 func init() {
-	register(Suite{Name: "hamming", Columns: []string{"Pairs"}, Cases: []Case{
-		hammingCase{name: "random-64-1k", input: randomHashes(1000, 64, 3), distance: 3, flatEvery: 1}.build(),
-	}})
+	fashion := realHashes("fashion-phash64.txt.gz", "", 0)
+	suite := Suite{Name: "hamming", Columns: []string{"Pairs"}}
+	for _, h := range []hammingCase{
+		{name: "random-64-1k", input: randomHashes(1000, 64, 3), distance: 3, pieces: 4, blocks: 4},
+		{name: "random-64-10m", input: randomHashes(10_000_000, 64, 3), distance: 3, pieces: 2, blocks: 4,
+			large: true, flatEvery: 2000, multiEvery: 100},
+		{name: "random-256-1m", input: randomHashes(1_000_000, 256, 31), distance: 31, pieces: 11,
+			large: true, flatEvery: 50, multiEvery: 100},
+		{name: "fashion-d4", input: fashion, distance: 4, pieces: 3, blocks: 5},
+		{name: "fashion-d10", input: fashion, distance: 10, pieces: 4, blocks: 12, large: true},
+		{name: "icons-64", input: realHashes("icons-oxygen.tsv.gz", "", 1), distance: 10, pieces: 4, blocks: 11},
+		{name: "icons-256", input: realHashes("icons-oxygen.tsv.gz", "", 2), distance: 31, pieces: 16},
+		{name: "pdq-frames", input: realHashes("pdq-video-frames.tar.gz", "*.txt", 2), distance: 31, pieces: 16},
+		{name: "pdq-regtest", input: realHashes("pdq-regtest.tar.gz", "*.txt", 0), distance: 31, pieces: 32},
+		{name: "molecules", input: realHashes("molecules-nci.tsv.gz", "", 1), distance: 10, pieces: 6},
+	} {
+		suite.Cases = append(suite.Cases, Case{Name: h.name, Large: h.large, Prepare: h.prepare})
+	}
+	register(suite)
 }
 
-// A hammingCase holds an input and the peers' best settings for it.
+// A hammingCase holds an input and the peers' fastest settings for it, which were found by trying their neighbours.
 type hammingCase struct {
-	name      string
-	large     bool
-	input     hashFile
-	distance  int
-	flatEvery int
+	name     string
+	large    bool
+	input    hashFile
+	distance int
+
+	pieces                int // of faiss MultiHash
+	blocks                int // of simhash-cpp; 0 where the hashes are not its 64 bits
+	flatEvery, multiEvery int // where faiss is timed on a sample of the queries
 }
 
-func (h hammingCase) build() Case {
-	return Case{Name: h.name, Large: h.large, Prepare: func(w *Workspace) (Contest, error) {
-		input, err := h.input(w)
-		job := []string{"--input", input, "--distance", strconv.Itoa(h.distance), "--output", Output}
-		ours := Tool{Name: "simjoin", Program: w.Ours("hamming"), Args: job}
-		contest := Contest{Ours: ours, Variants: []Tool{ours.Capped("avx2"), ours.Capped("portable")}, Check: SamePairs(3)}
-		for _, algorithm := range []string{"naive", "ball1", "ball2", "splitting", "hamming_code", "anchors", "pieces"} {
-			contest.Variants = append(contest.Variants, ours.Forced(algorithm))
+func (h hammingCase) prepare(w *Workspace) (Contest, error) {
+	input, err := h.input(w)
+	if err != nil {
+		return Contest{}, err
+	}
+	job := []string{"--input", input, "--distance", strconv.Itoa(h.distance), "--output", Output}
+	ours := Tool{Name: "simjoin", Program: w.Ours("hamming"), Args: job}
+	variants := []Tool{ours.Capped("avx2"), ours.Capped("portable")}
+	for _, algorithm := range []string{"naive", "ball1", "ball2", "splitting", "hamming_code", "anchors", "pieces"} {
+		variants = append(variants, ours.Forced(algorithm))
+	}
+
+	peer := func(name, driver, setting string, every int) Tool {
+		tool := Tool{
+			Name:    name,
+			Program: w.Python(driver, "faiss-cpu==1.16.1", "simhash-pybind==0.0.3", "numpy==2.4.6", "pyarrow==27.0.0"),
+			Args:    slices.Concat(job, strings.Fields(setting)),
+			Every:   every,
 		}
-		return contest, err
-	}}
+		if every > 1 {
+			tool.Args = append(tool.Args, "--every", strconv.Itoa(every))
+		}
+		return tool
+	}
+	peers := []Tool{
+		peer("faiss Flat", "hamming_faiss.py", "", h.flatEvery),
+		peer("faiss MultiHash", "hamming_faiss.py", fmt.Sprint("--pieces ", h.pieces), h.multiEvery),
+	}
+	if h.blocks > 0 {
+		peers = append(peers, peer("simhash-cpp", "hamming_simhash.py", fmt.Sprint("--blocks ", h.blocks), 0))
+	}
+	return Contest{Ours: ours, Variants: variants, Peers: peers, Check: SamePairs(3)}, nil
 }
 
 // A hashFile returns the path of a file with one hexadecimal hash a line.
 type hashFile func(*Workspace) (string, error)
 
-// randomHashes are uniform, except that one in a hundred is an earlier hash with up to distance+1 bits flipped, so
-// that there are pairs on both sides of the threshold.
+// randomHashes are uniform, except that one in a hundred, at random, is an earlier hash with up to distance+1 bits
+// flipped. So there are pairs on both sides of the threshold, and in any sample.
 func randomHashes(count, bits, distance int) hashFile {
 	return func(w *Workspace) (string, error) {
 		return w.Input(fmt.Sprintf("random-%d-%d-%d.txt", count, bits, distance), func(out io.Writer) error {
@@ -52,7 +93,7 @@ func randomHashes(count, bits, distance int) hashFile {
 			hashes := make([]byte, count*size)
 			for i := range count {
 				hash := hashes[i*size:][:size]
-				if i%100 == 99 {
+				if i > 0 && random.IntN(100) == 0 {
 					copy(hash, hashes[random.IntN(i)*size:])
 					for _, bit := range random.Perm(bits)[:random.IntN(distance+2)] {
 						hash[bit/8] ^= 1 << (bit % 8)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -80,13 +81,22 @@ func measure(ctx context.Context, tool Tool, program []string, answer string) (u
 	if err := readJSON(report, &used); err != nil || tool.Every <= 1 {
 		return used, err
 	}
-	var sample usage
-	if err := json.Unmarshal(stdout.Bytes(), &sample); err != nil {
-		return usage{}, fmt.Errorf("reading what the sample took: %w", err)
+	return extrapolate(used, &stdout, tool.Every)
+}
+
+// extrapolate scales up the stretches of sampled work that a tool has listed. Its other work counts once.
+func extrapolate(used usage, stretches io.Reader, every int) (usage, error) {
+	for list := json.NewDecoder(stretches); ; {
+		var stretch usage
+		if err := list.Decode(&stretch); err != nil {
+			return usage{}, fmt.Errorf("reading what the sample took: %w", err)
+		}
+		used.Wall += stretch.Wall * float64(every-1)
+		used.CPU += stretch.CPU * float64(every-1)
+		if !list.More() {
+			return used, nil
+		}
 	}
-	used.Wall += sample.Wall * float64(tool.Every-1)
-	used.CPU += sample.CPU * float64(tool.Every-1)
-	return used, nil
 }
 
 func writeJSON(path string, value any) error {

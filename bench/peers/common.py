@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def sampled() -> Iterator[None]:
-    """Wrap, once, the work that is done on a sample only. The harness scales up its time."""
+    """Wrap each stretch of work that is done on a sample only. The harness scales up its time."""
     wall, cpu = time.perf_counter(), time.process_time()
     yield
     print(json.dumps({"Wall": time.perf_counter() - wall, "CPU": time.process_time() - cpu}))
