@@ -1,0 +1,198 @@
+package dedup
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+)
+
+// A Document is a text and what decides its turn.
+type Document struct {
+	// Place is unique, and orders the documents that tie.
+	Place uint64
+	// Reference marks a document that comes before all others and is never removed.
+	Reference bool
+	// Rank orders documents, the least first; see [Keep].
+	Rank []byte
+	// Block must be equal for two documents to match.
+	Block []byte
+	// ID is carried for the caller.
+	ID, Text []byte
+}
+
+func compareTurns(a, b Document) int {
+	if a.Reference != b.Reference {
+		if a.Reference {
+			return -1
+		}
+		return 1
+	}
+	return cmp.Or(bytes.Compare(a.Rank, b.Rank), cmp.Compare(a.Place, b.Place))
+}
+
+// A Removal is a document, the kept one that it repeats, and the proof.
+type Removal struct {
+	Removed, Kept *Document
+	Overlap
+}
+
+// A Walker applies the rule of removal on one goroutine.
+//
+// It holds the sets of the kept documents only. While they are few it tries them all, and after that those that share a
+// key. That alone is quadratic on pages made from one template, which share keys and are all kept, so where a document's
+// keys name many others it asks a prefix index instead. The choice affects only the speed.
+type Walker struct {
+	// Comparisons counts the pairs of sets that were merged.
+	Comparisons int64
+
+	sketcher *Sketcher
+	kept     []keptDocument
+	words    []uint64 // the sets and sketches of kept
+	byKey    index
+	byPrefix prefixIndex
+	lists    []list
+
+	// Tests lower these to reach the indexes with little data.
+	fewKept, fewCandidates int
+}
+
+type keptDocument struct {
+	*Document
+	start, setEnd, end int // in Walker.words
+	// triedBy is the document that was last compared with this one.
+	triedBy *Document
+}
+
+// A probe is the document whose turn it is.
+type probe struct {
+	*Document
+	set, sketch []uint64
+}
+
+// NewWalker returns a walker for the plan.
+func (p Plan) NewWalker() *Walker {
+	return &Walker{sketcher: p.NewSketcher(), fewKept: 12, fewCandidates: 48}
+}
+
+// Walk reports the removals among documents, which it reorders. They must be whole components of nominated pairs.
+// It stops at the first error that poll returns; poll is called between documents.
+func (w *Walker) Walk(documents []Document, remove func(Removal), poll func() error) error {
+	slices.SortFunc(documents, func(a, b Document) int { return cmp.Or(bytes.Compare(a.Block, b.Block), compareTurns(a, b)) })
+	for len(documents) > 0 {
+		n := 1
+		for n < len(documents) && bytes.Equal(documents[n].Block, documents[0].Block) {
+			n++
+		}
+		if err := w.walkBlock(documents[:n], remove, poll); err != nil {
+			return err
+		}
+		documents = documents[n:]
+	}
+	return nil
+}
+
+func (w *Walker) walkBlock(documents []Document, remove func(Removal), poll func() error) error {
+	const pollEvery = 256
+	w.kept, w.words, w.byKey, w.byPrefix = w.kept[:0], w.words[:0], index{}, prefixIndex{}
+	for i := range documents {
+		if i%pollEvery == pollEvery-1 {
+			if err := poll(); err != nil {
+				return err
+			}
+		}
+		p := probe{Document: &documents[i], set: w.sketcher.set(documents[i].Text)}
+		if p.sketch = w.sketcher.sketchOf(p.set); p.sketch == nil {
+			continue
+		}
+		if removal, found := w.earliestMatch(&p, documents); found {
+			remove(removal)
+		} else {
+			w.keep(&p)
+		}
+	}
+	return nil
+}
+
+func (w *Walker) keep(p *probe) {
+	start := len(w.words)
+	w.words = append(append(w.words, p.set...), p.sketch...)
+	w.kept = append(w.kept, keptDocument{Document: p.Document, start: start, setEnd: start + len(p.set), end: len(w.words)})
+}
+
+func (w *Walker) setOf(k *keptDocument) []uint64    { return w.words[k.start:k.setEnd] }
+func (w *Walker) sketchOf(k *keptDocument) []uint64 { return w.words[k.setEnd:k.end] }
+
+func (w *Walker) earliestMatch(p *probe, all []Document) (earliest Removal, found bool) {
+	if p.Reference {
+		return earliest, false
+	}
+	if len(w.kept) <= w.fewKept {
+		for i := 0; i < len(w.kept) && !found; i++ {
+			earliest, found = w.match(p, &w.kept[i])
+		}
+		return earliest, found
+	}
+	before := int32(len(w.kept))
+	for _, candidates := range w.candidates(p, all) {
+		for k := range candidates.all {
+			if k >= before {
+				break
+			}
+			if removal, ok := w.match(p, &w.kept[k]); ok {
+				earliest, found, before = removal, true, k
+			}
+		}
+	}
+	return earliest, found
+}
+
+// candidates returns lists that hold every kept document that can match p. The indexes are filled only when asked.
+func (w *Walker) candidates(p *probe, all []Document) []list {
+	for ; w.byKey.documents < len(w.kept); w.byKey.documents++ {
+		for _, key := range w.sketcher.Keys(w.sketchOf(&w.kept[w.byKey.documents])) {
+			w.byKey.add(key, shape{})
+		}
+	}
+	keys, cost := w.sketcher.Keys(p.sketch), 0
+	w.lists = w.lists[:0]
+	for _, key := range keys {
+		for l := range w.byKey.lookUp(key) {
+			w.lists, cost = append(w.lists, l), cost+int(l.length)
+		}
+	}
+	if len(keys) == 0 {
+		cost = math.MaxInt
+	}
+	if cost <= w.fewCandidates {
+		return w.lists
+	}
+	if w.byPrefix.counts == nil {
+		w.byPrefix = newPrefixIndex(w.sketcher.plan, all)
+	}
+	for w.byPrefix.documents < len(w.kept) {
+		w.byPrefix.addSet(w.setOf(&w.kept[w.byPrefix.documents]))
+	}
+	if lists, ok := w.byPrefix.candidates(p.set, cost); ok {
+		return lists
+	}
+	return w.lists
+}
+
+func (w *Walker) match(p *probe, k *keptDocument) (Removal, bool) {
+	if k.triedBy == p.Document {
+		return Removal{}, false
+	}
+	k.triedBy = p.Document
+	threshold, set := w.sketcher.plan.Threshold, w.setOf(k)
+	needed := neededOverlap(threshold, len(p.set), len(set))
+	if needed > min(len(p.set), len(set)) || !w.sketcher.Nominates(p.sketch, w.sketchOf(k)) {
+		return Removal{}, false
+	}
+	w.Comparisons++
+	proof := overlap(p.set, set, needed)
+	if proof.Shared > 0 {
+		proof = w.sketcher.confirm(proof, p.Text, k.Text)
+	}
+	return Removal{p.Document, k.Document, proof}, proof.Reaches(threshold)
+}
