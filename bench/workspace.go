@@ -133,8 +133,7 @@ func (w *Workspace) Python(driver string, requirements ...string) Program {
 			pip := []string{"-m", "pip", "install", "--no-cache-dir"}
 			return run(native, filepath.Join(path, "bin", "python"), append(pip, requirements...)...)
 		})
-		cache := "pycache_prefix=" + filepath.Join(w.dir, "pycache")
-		return []string{filepath.Join(venv, "bin", "python"), "-X", cache, filepath.Join(w.repository, "bench", "peers", driver)}, err
+		return []string{filepath.Join(venv, "bin", "python"), "-B", filepath.Join(w.repository, "bench", "peers", driver)}, err
 	}
 }
 
