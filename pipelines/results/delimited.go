@@ -68,7 +68,8 @@ func (r *Rows) appendText(cell []byte) {
 	} else {
 		buffer = append(buffer, cell...)
 	}
-	r.buffer = append(buffer, r.dialect.separator)
+	buffer = append(buffer, r.dialect.separator)
+	r.buffer = buffer
 }
 
 // isFormula reports whether a spreadsheet might run a cell. Some skip a

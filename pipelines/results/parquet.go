@@ -32,7 +32,7 @@ type orderedGroup struct {
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
 // newParquetWriter uses plain encoding and Snappy, which every reader knows.
-func newParquetWriter(w io.Writer, columns []Column) *parquet.Writer {
+func newParquetWriter(w io.Writer, columns []Column) *parquet.GenericWriter[any] {
 	nodes := map[Type]parquet.Node{Text: parquet.String(), Int: parquet.Int(64), Float: parquet.Leaf(parquet.DoubleType)}
 	root := orderedGroup{Group: parquet.Group{}}
 	for _, column := range columns {
@@ -40,12 +40,12 @@ func newParquetWriter(w io.Writer, columns []Column) *parquet.Writer {
 		root.Group[column.Name] = node
 		root.fields = append(root.fields, parquet.Group{column.Name: node}.Fields()...)
 	}
-	return parquet.NewWriter(w, parquet.NewSchema("result", root), parquet.Compression(&parquet.Snappy))
+	return parquet.NewGenericWriter[any](w, parquet.NewSchema("result", root), parquet.Compression(&parquet.Snappy))
 }
 
 // parquetEncoder gathers batches of cells, column by column.
 type parquetEncoder struct {
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	batch  [][]parquet.Value
 	texts  []byte // The bytes that the batch's values point to.
 	// The size of the open row group.
@@ -139,7 +139,7 @@ func (t Table) joinParquet(ctx context.Context, w io.Writer, parts []string) err
 // cutParquet deals the rows of a part out to the pieces, in order.
 func (t Table) cutParquet(ctx context.Context, part string, pieces []Part) error {
 	return readParquet(ctx, part, func(file *parquet.File) error {
-		reader := parquet.NewReader(file)
+		reader := parquet.NewGenericReader[any](file)
 		for _, piece := range pieces {
 			err := storage.WriteScratch(ctx, piece.Path, func(w io.Writer) error {
 				_, err := t.encode(ctx, w, func(rows *Rows) error { return copyParquetRows(rows, reader, piece.Rows) })

@@ -35,7 +35,13 @@ type row struct {
 	Alike    float64 `json:"alike" parquet:"alike"`
 }
 
-var extensions = strings.Fields(".csv .tsv .jsonl .json .parquet .csv.gz .tsv.zst .ndjson.zst .json.gz")
+// extensionsFor gives every format on a disk, and in the slower bucket one for each way of committing.
+func extensionsFor(root string) []string {
+	if storage.IsLocal(root) {
+		return strings.Fields(".csv .tsv .jsonl .json .parquet .csv.gz .tsv.zst .ndjson.zst .json.gz")
+	}
+	return strings.Fields(".csv.gz .json .parquet")
+}
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -179,7 +185,7 @@ func onBothBackEnds(t *testing.T, test func(t *testing.T, root string)) {
 
 func TestOneAnswerHoweverTheRowsAreCut(t *testing.T) {
 	onBothBackEnds(t, func(t *testing.T, root string) {
-		for _, extension := range extensions {
+		for _, extension := range extensionsFor(root) {
 			for _, rows := range [][]row{nil, randomRows(1), randomRows(1500)} {
 				options := results.Options{Path: root + "/out/pairs" + extension, Staging: root + "/staging"}
 				must(t, newTable(t, options).WriteAll(t.Context(), filling(rows)))

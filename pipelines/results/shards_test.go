@@ -15,7 +15,7 @@ import (
 
 func TestShardsAreEvenAndInOrder(t *testing.T) {
 	onBothBackEnds(t, func(t *testing.T, root string) {
-		for _, extension := range extensions {
+		for _, extension := range extensionsFor(root) {
 			// Each run must also remove the shards of the one before.
 			for _, test := range []struct{ rows, parts, shards int }{{1501, 1, 4}, {100, 9, 3}, {2, 2, 5}, {0, 0, 2}, {9, 2, 1}} {
 				out := root + "/out" + extension

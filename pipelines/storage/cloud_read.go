@@ -139,7 +139,7 @@ func (r *objectReader) Read(p []byte) (int, error) {
 		err = errStalled
 	}
 	// Only a bare EOF is the object's end; a wrapped one is a request that failed.
-	if err == io.EOF { //nolint:errorlint // See above.
+	if err == io.EOF {
 		return n, io.EOF
 	}
 	return n, cloudFailure("read", r.url, err)

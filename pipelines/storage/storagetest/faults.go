@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Always, as a number of times, makes a fault last until [Server.Heal].
+// Always is the number of times that makes a fault last until [Server.Heal].
 const Always = -1
 
 type operation int

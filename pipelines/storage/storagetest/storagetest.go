@@ -91,12 +91,12 @@ func (s *Server) Get(name string) ([]byte, bool) {
 // Names returns the sorted names of all objects in the bucket.
 func (s *Server) Names(t testing.TB) []string {
 	t.Helper()
-	objects, _, err := s.fake.ListObjectsWithOptions(Bucket, fakestorage.ListOptions{})
+	listed, err := s.fake.ListObjectsWithOptionsPaginated(Bucket, fakestorage.ListOptions{})
 	if err != nil {
 		t.Fatalf("list the fake bucket: %v", err)
 	}
 	var names []string
-	for _, object := range objects {
+	for _, object := range listed.Objects {
 		names = append(names, object.Name)
 	}
 	slices.Sort(names)
