@@ -1,0 +1,145 @@
+package sets
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+
+	"example.com/simjoin/algorithms/join"
+)
+
+func (m Metric) planPrefix(s *sample) join.Candidate {
+	b := m.bound()
+	scheme := prefixScheme{Metric: m, Order: learnOrder(s.sets), Bands: s.planBands(b)}
+	var c join.Candidate
+	var bytes, crowd float64
+	used := 0
+	for k, load := range s.loads(b, scheme.Bands) {
+		c.Communication, bytes = c.Communication+load.copies, bytes+load.copiedBytes
+		if cells := scheme.Bands[k].Cells; cells > 1 {
+			crowd = max(crowd, load.copies/float64(cells))
+		}
+		used += count(load.copies > 0) * scheme.Bands[k].Cells
+	}
+	lists := s.forecastLists(b, scheme.Order)
+	c.Reducers, c.ReducerCost = lists.keys, lists.pairs
+	const secondsPerKey = 20e-9
+	s.price(&c, bytes, lists.probes*secondsPerKey+lists.pairs*s.secondsPerPair())
+	c.MapCost = lists.probes / max(s.Records(), 1)
+	c.Detail = fmt.Sprintf("%d cells, %.1f copies of a set", used, c.Communication/max(s.Records(), 1))
+
+	// Cut any cell that would hold much of the work, by its rows or by the pairs of one token, but no ordinary cell.
+	const worthSharing, shares = 0.02, 8
+	if c.CPUSeconds > worthSharing {
+		maxRows := s.Records() / 3
+		if share := lists.longestPairs * s.secondsPerPair() / c.CPUSeconds; share > 1.0/shares {
+			maxRows = min(maxRows, lists.longest/math.Sqrt(2*shares*share))
+		}
+		scheme.MaxRows = int(max(maxRows, 1.5*crowd)) + 1
+	}
+	c.Scheme = scheme
+	return c
+}
+
+// planBands gives a band either one cell, or as many as its tokens can fill. Neighbours of the second kind are merged.
+func (s *sample) planBands(b bound) bands {
+	var whole, merged, planned bands
+	for _, floor := range s.floors(b) {
+		whole = whole.add(floor, 1)
+	}
+	for k, load := range s.loads(b, whole) {
+		// One large cell is cut into a triangle, which also makes copies, and its groups do not stay in cache.
+		const cacheAdvantage, fewKeys = 2, 10
+		triangleCopies := load.copiedBytes / (join.MaxGroupBytes / 2)
+		byToken := load.copies > 0 && load.keyedBytes/load.copiedBytes <= max(cacheAdvantage*triangleCopies, fewKeys)
+		if !byToken {
+			merged = merged.add(whole[k].Floor, 1)
+		} else if k == 0 || merged[len(merged)-1].Cells == 1 {
+			merged = merged.add(whole[k].Floor, 2)
+		}
+	}
+	for k, load := range s.loads(b, merged) {
+		cells := merged[k].Cells
+		if cells > 1 {
+			cells = join.CellsFor(load.keyedBytes)
+		}
+		planned = planned.add(merged[k].Floor, cells)
+	}
+	return planned
+}
+
+// A load is what a band is expected to receive.
+type load struct {
+	copies, copiedBytes float64
+	keyedBytes          float64 // if each token had a cell of its own
+}
+
+func (s *sample) loads(b bound, all bands) []load {
+	loads := make([]load, len(all))
+	for i := range s.sets {
+		x := &s.sets[i]
+		for k := all.index(b.smallest(x.size)); k < len(all) && all[k].Floor <= x.size; k++ {
+			band := all[k]
+			keys, cells := float64(max(x.prefix(b.needAsLarger(x.size, band.Floor)), 1)), float64(band.Cells)
+			copies := keys * cells / (keys + cells - 1) // near the number of cells that the keys hit
+			l := &loads[k]
+			l.copies += s.scale * copies
+			l.copiedBytes += s.scale * copies * x.bytes()
+			l.keyedBytes += s.scale * keys * x.bytes()
+		}
+	}
+	return loads
+}
+
+// listForecast describes the reducers' indexes.
+type listForecast struct {
+	keys, probes, pairs   float64
+	longest, longestPairs float64 // the rows and the pairs of the worst token
+}
+
+// forecastLists indexes the sample as a reducer would, but only counts.
+func (s *sample) forecastLists(b bound, o order) listForecast {
+	type tally struct {
+		tag            uint32
+		entries, pairs float32
+	}
+	width := bits.Len(uint(s.tokens*float64(len(s.sets)))) + 1
+	tallies := make([]tally, 1<<width)
+	var f listForecast
+	var worst tally
+	ranker := o.newRanker()
+	for i := range s.sets {
+		x := ranker.rank(&s.sets[i])
+		visit := func(code uint64, enters bool) {
+			t, tag := &tallies[hashToken(code)>>(64-width)], uint32(code)
+			if t.tag != tag {
+				if t.entries > 1 {
+					return
+				}
+				*t = tally{tag: tag}
+			}
+			f.keys += float64(count(enters && t.entries == 0))
+			f.pairs += float64(t.entries)
+			t.pairs += t.entries
+			t.entries += float32(count(enters))
+			if t.pairs > worst.pairs {
+				worst = *t
+			}
+		}
+		probing, entering := b.needAsLarger(x.size, 0), b.need(x.size, x.size)
+		probes, entries := x.prefix(probing), x.prefix(entering)
+		for k, code := range x.codes[:probes] {
+			visit(code, k < entries)
+		}
+		if probing <= 0 {
+			visit(phantom, entering <= 0)
+		}
+		f.probes += float64(probes) * s.scale
+	}
+	// The length and position filters spare about half of the pairs.
+	f.pairs *= s.pairScale() / 2
+	f.longest, f.longestPairs = float64(worst.entries)*s.scale, float64(worst.pairs)*s.pairScale()/2
+	// Tokens that the sample repeats are taken to be all of their kind.
+	f.keys *= math.Pow(s.scale, f.keys*s.scale/max(f.probes, 1))
+	return f
+}

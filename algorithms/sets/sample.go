@@ -1,0 +1,70 @@
+package sets
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/simjoin/algorithms/join"
+)
+
+// A sample is as much of a planner's sample as can be studied in a few milliseconds. It is never empty.
+type sample struct {
+	*join.Input
+	sets  []set   // in order of size
+	scale float64 // the records that each set stands for
+	// The means of a set.
+	tokens, bytes float64
+}
+
+func newSample(in *join.Input) *sample {
+	const mostBytes = 2 << 20
+	s := &sample{Input: in}
+	for i, step := 0, len(in.Sample.Data)/mostBytes+1; i < in.Sample.Len(); i += step {
+		var x set
+		x.parse(in.Sample.At(i))
+		s.sets = append(s.sets, x)
+	}
+	if len(s.sets) == 0 {
+		typical := set{codes: make([]uint64, 16), size: 16}
+		s.sets = append(s.sets, typical)
+	}
+	slices.SortFunc(s.sets, func(a, b set) int { return cmp.Compare(a.size, b.size) })
+	n := float64(len(s.sets))
+	for i := range s.sets {
+		s.tokens += float64(len(s.sets[i].codes)) / n
+		s.bytes += s.sets[i].bytes() / n
+	}
+	s.scale = in.Records() / n
+	return s
+}
+
+func (s *set) bytes() float64 { return float64(2 + 8*(len(s.codes)+len(s.weights)) + len(s.names)) }
+
+// pairScale returns the pairs of the input that each pair of the sample stands for.
+func (s *sample) pairScale() float64 {
+	n := float64(len(s.sets))
+	return s.Pairs() / max(n*(n-1)/2, 1)
+}
+
+// secondsPerPair is the time to rule out a pair by bitmaps, fitted on an AMD EPYC.
+func (s *sample) secondsPerPair() float64 { return 1e-9 + 0.05e-9*s.tokens }
+
+// price completes a forecast, given the bytes of the values that are shuffled and the time to compare them.
+func (s *sample) price(c *join.Candidate, bytes, compareSeconds float64) {
+	const secondsPerRow, secondsPerByte = 30e-9, 0.5e-9 // for a reducer to get ready
+	c.MapCost = c.Communication / max(s.Records(), 1)
+	c.ShuffleBytes, c.CPUSeconds = join.ShuffleCost(c.Communication, bytes/max(c.Communication, 1))
+	c.CPUSeconds += c.Communication*secondsPerRow + bytes*secondsPerByte + compareSeconds
+}
+
+// floors cuts the sizes into bands that are just wide enough for a set to reach no more than two. They go on past the
+// sample, so that rare long sets do not fall in with the short ones.
+func (s *sample) floors(b bound) []float64 {
+	const narrowest, mostBands, pastSample = 1.4, 256, 1 << 20
+	floors := []float64{0}
+	next := func(size float64) float64 { return max(narrowest*size, b.largest(size)) }
+	for size := next(s.sets[0].size); size < pastSample*s.sets[len(s.sets)-1].size && len(floors) < mostBands; size = next(size) {
+		floors = append(floors, size)
+	}
+	return floors
+}
