@@ -16,7 +16,7 @@ type Kind uint8
 const (
 	Text    Kind = iota // also any empty or missing value
 	Integer             // a Parquet integer in decimal, of [Column.Bits] bits
-	Binary              // raw bytes from Parquet
+	Binary              // raw bytes from Parquet; see also Options.AllColumns
 	Number              // a JSON number as written, or a Parquet float or decimal
 	List                // a JSON array, as JSON text
 	Map                 // a JSON object, as JSON text
@@ -170,8 +170,8 @@ func mayBePadded(text []byte) bool {
 	return len(text) > 0 && (int8(text[0]) <= ' ' || int8(text[len(text)-1]) <= ' ')
 }
 
-// isPadding includes the byte-order mark, which concatenated files have in their midst.
-func isPadding(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' }
+// isPadding includes the NUL of fixed-width exports, and the byte-order mark that concatenated files have in their midst.
+func isPadding(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\uFEFF' }
 
 func trim(text []byte) []byte { return bytes.TrimFunc(text, isPadding) }
 

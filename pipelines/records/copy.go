@@ -11,7 +11,7 @@ import (
 	"example.com/simjoin/pipelines/storage"
 )
 
-// CopyKept writes file number `file` of the source to w without the records that keep refuses. It asks
+// CopyKept writes s.Files[file] to w without the records that keep refuses. It asks
 // about each record number once, in order, also those of bad records and of blank lines in JSON Lines.
 //
 // Text keeps its other bytes (mark, title, header, empty rows, line ends), its encoding and its kind of
@@ -56,7 +56,7 @@ func (s *Source) copyText(ctx context.Context, file int, keep func(number int64)
 	}
 	defer text.close()
 
-	// The compressors and the encoder write in small pieces, and the layers close from the outside in.
+	// The encoder writes in small pieces. The layers close from the outside in.
 	finish := func(step func() error) {
 		if stepErr := step(); err == nil {
 			err = stepErr
@@ -64,7 +64,7 @@ func (s *Source) copyText(ctx context.Context, file int, keep func(number int64)
 	}
 	buffered := bufio.NewWriterSize(w, chunkBytes/4)
 	defer finish(buffered.Flush)
-	out, err := f.codec().NewWriter(buffered)
+	out, err := newCompressor(buffered, f.codec())
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"example.com/simjoin/pipelines/records/internal/csvscan"
 )
@@ -51,7 +52,10 @@ func (c *Chunk) parseRow(b *Batch, row []byte) error {
 		values = values[:len(values)-1]
 	}
 	for i, value := range values {
-		b.cells[i].text = value
+		b.cells[i] = cell{text: value}
+		if c.source.Options.AllColumns && !utf8.Valid(value) {
+			b.cells[i].kind = Binary
+		}
 	}
 	if len(values) < len(b.cells) {
 		clear(b.cells[len(values):])

@@ -43,7 +43,6 @@ func (o *Options) settleCSV(f *File, h head) (finding, error) {
 	var found finding
 	header := t.rows[t.header]
 	line := lines.Count(h.text[:skipped+int(header.span.Start)]) + 1
-	place := fmt.Sprintf("%s:%d", f.Name, line)
 	f.Delimiter = t.delimiter
 	if o.NoHeader {
 		for i := range t.width {
@@ -52,15 +51,13 @@ func (o *Options) settleCSV(f *File, h head) (finding, error) {
 	} else {
 		skipped += lines.Skip(h.text[skipped:], int(header.span.End))
 		f.Columns = header.cells
-		if err := cmp.Or(o.checkText([]byte(strings.Join(header.cells, " "))), header.err); err != nil && (header.err != nil || !o.SkipBad) {
-			return found, fmt.Errorf("%s: %w", place, err)
-		}
-		if cell, isData := t.headerIsData(); isData && !o.AllColumns {
-			return found, fmt.Errorf("%s: the first row looks like data, not a header (%.40q): give %s, or if it is a header, a name in it to %s",
-				place, cell, o.flag("no_header"), o.flag("column"))
+		if err := o.checkHeader(&t); err != nil {
+			return found, fmt.Errorf("%s:%d: %w", f.Name, line, err)
 		}
 		if t.header > 0 {
 			found.note = fmt.Sprintf("line %d is taken for the header, and what is above it for a title", line)
+		} else if t.width == 1 && !t.named && !usualName.MatchString(f.Columns[0]) {
+			found.note = fmt.Sprintf("%.40q is taken for the header; give %s if it is a value", f.Columns[0], o.flag("no_header"))
 		}
 	}
 	f.Start += int64(skipped)
@@ -71,6 +68,25 @@ func (o *Options) settleCSV(f *File, h head) (finding, error) {
 		err = fmt.Errorf("%w (%s)", err, found.note)
 	}
 	return found, err
+}
+
+// checkHeader refuses a header that is unreadable, or that would cost the file its first row of data.
+func (o *Options) checkHeader(t *reading) error {
+	header := t.rows[t.header]
+	if header.err != nil {
+		return header.err
+	}
+	for i, name := range header.cells {
+		if err := o.checkText([]byte(name)); err != nil && !o.SkipBad && !o.AllColumns {
+			return err
+		}
+		header.cells[i] = strings.ToValidUTF8(name, "\uFFFD")
+	}
+	if cell, isData := t.headerIsData(); isData && !o.AllColumns {
+		return fmt.Errorf("the first row looks like data (%.40q): give %s, or if it is a header, give a name in it to %s",
+			cell, o.flag("no_header"), o.flag("column"))
+	}
+	return nil
 }
 
 // A reading is the head of a file as one delimiter would have it.
@@ -86,6 +102,7 @@ type headRow struct {
 	span       lines.Span
 	cells      []string // trimmed
 	used       int      // cells up to the last that is not empty
+	filled     int      // cells that are not empty
 	afterBlank bool
 	multiline  bool
 	err        error
@@ -161,7 +178,7 @@ func (o *Options) read(h head, delimiter byte) reading {
 		if row.err = cells.Split(text, delimiter); row.err == nil {
 			for i, value := range cells.Values {
 				if row.cells = append(row.cells, string(trim(value))); row.cells[i] != "" {
-					row.used = i + 1
+					row.used, row.filled = i+1, row.filled+1
 				}
 			}
 		}
@@ -190,33 +207,65 @@ func (t *reading) usualWidth() int {
 }
 
 // findHeader takes the first row that has a wanted name and stands apart from those above it.
-// Failing that, it passes over what can only be a title: lone cells, or narrow rows and then an empty one.
+// Failing that, it passes over what can only be a title.
 func (t *reading) findHeader(asked []string) {
-	names := slices.DeleteFunc(slices.Concat(asked, []string{idName, textName}), func(name string) bool {
-		return position(name, longestHeader) >= 0
-	})
-	usual, widestAbove, unnamed := t.usualWidth(), 0, -1
-	for i, row := range t.rows[:min(len(t.rows), titleRows)] {
-		known := 0
-		for _, cell := range row.cells {
-			if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(cell, strings.TrimSpace(name)) }) {
-				known++
-			}
-		}
-		wider := row.used > widestAbove
-		if known > 0 && (wider || row.used > 1 && (row.afterBlank || known > 1)) {
+	asked = slices.DeleteFunc(asked, func(name string) bool { return position(name, mostKeys) >= 0 })
+	top := t.rows[:min(len(t.rows), titleRows)]
+	fullestAbove, widestAbove := 0, 0
+	for i, row := range top {
+		explicit, usual := row.count(asked), row.count([]string{idName, textName})
+		// Data holds words such as "id" too, so those take more to convince.
+		apart := row.used > widestAbove || row.used > 1 && (row.afterBlank || explicit+usual > 1) ||
+			explicit > 0 && (row.filled > fullestAbove || t.followsTitle(i))
+		if explicit+usual > 0 && apart {
 			t.header, t.named = i, true
 			return
 		}
-		if unnamed < 0 && (row.err != nil && i == 0 || wider && (widestAbove <= 1 || row.afterBlank) && row.used >= usual) {
-			unnamed = i
+		fullestAbove, widestAbove = max(fullestAbove, row.filled), max(widestAbove, row.used)
+	}
+	t.header = t.titleLength(top)
+}
+
+// count returns how many of the names the row has.
+func (r *headRow) count(names []string) (n int) {
+	for _, name := range names {
+		if matches(r.cells, name) != nil {
+			n++
+		}
+	}
+	return n
+}
+
+// followsTitle reports whether an empty row or a comment is just above row i.
+func (t *reading) followsTitle(i int) bool {
+	return t.rows[i].afterBlank || i > 0 && t.rows[i-1].used > 0 && strings.HasPrefix(t.rows[i-1].cells[0], "#")
+}
+
+// usualName matches the headers that lists of one column tend to have.
+var usualName = regexp.MustCompile(`(?i)^([a-z]+[ _]?)?(name|text|hash|word|value|title|string|sequence|address|item|url|id)s?$`)
+
+// titleLength returns how many rows are a title: lone cells, or narrow rows and then an empty one.
+// In a table of one column every row is a lone cell, so there the header has to look like one.
+func (t *reading) titleLength(top []headRow) int {
+	if top[0].err != nil {
+		return 0
+	}
+	usual, widestAbove := t.usualWidth(), 0
+	for i, row := range top {
+		if usual == 1 {
+			if row.used == 1 && (i == 0 || t.followsTitle(i)) && usualName.MatchString(row.cells[0]) {
+				return i
+			}
+		} else if row.used >= usual && (widestAbove <= 1 || row.afterBlank && row.used > widestAbove) {
+			return i
 		}
 		widestAbove = max(widestAbove, row.used)
 	}
-	if unnamed < 0 { // rows are wider than any header: leave that to be reported
-		unnamed = max(0, slices.IndexFunc(t.rows, func(row headRow) bool { return row.used > 1 }))
+	if usual == 1 {
+		return 0
 	}
-	t.header = unnamed
+	// The rows are wider than their header, which reading them will report.
+	return max(0, slices.IndexFunc(top, func(row headRow) bool { return row.used > 1 }))
 }
 
 // dataShapes are forms that values take and names do not: numbers and dates, hashes, addresses, sequences.

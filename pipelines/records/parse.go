@@ -48,7 +48,7 @@ var errNoRecord = errors.New("no record")
 // parseEach adds the record that parse leaves in b.cells for each of rows.
 func (c *Chunk) parseEach(b *Batch, rows []lines.Span, parse func(b *Batch, record []byte) error) error {
 	o := &c.source.Options
-	valid := utf8.Valid(c.data)
+	valid := o.AllColumns && c.file.Format == CSV || utf8.Valid(c.data)
 	counted, line := uint32(0), c.file.StartLine+c.line+1
 	for i, row := range rows {
 		record, ordinal := row.Of(c.data), c.First+int64(i)

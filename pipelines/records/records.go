@@ -50,6 +50,7 @@ type Options struct {
 	// OptionalExtra makes an Extra column that a file lacks empty, where otherwise it is an error.
 	OptionalExtra bool
 	// AllColumns delivers each of [File.Columns] in [Batch.Extra], in place of Columns, IDColumn and Extra.
+	// The first row of CSV is then a header whatever it looks like, and a cell that is not UTF-8 is delivered as [Binary].
 	AllColumns bool
 	// Documents reads each plain-text file of a folder or glob as one record, whose id is [File.Rel].
 	Documents bool

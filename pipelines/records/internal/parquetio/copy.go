@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 )
 
 const (
@@ -17,7 +18,8 @@ const (
 // CopyKept writes the rows that keep accepts, by number from 1, with the file's schema, metadata, codecs and row groups.
 func (f *File) CopyKept(ctx context.Context, keep func(number int64) bool, w io.Writer) (err error) {
 	defer reportDamage(&err)
-	writer := parquet.NewWriter(w, f.file.Schema(), parquet.DictionaryMaxBytes(dictionaryBytes))
+	root := f.file.Root()
+	writer := parquet.NewWriter(w, parquet.NewSchema(root.Name(), portable{root}), parquet.DictionaryMaxBytes(dictionaryBytes))
 	for _, entry := range f.file.Metadata().KeyValueMetadata {
 		writer.SetKeyValueMetadata(entry.Key, entry.Value)
 	}
@@ -52,4 +54,23 @@ func copyRowGroup(ctx context.Context, writer *parquet.Writer, group parquet.Row
 		}
 	}
 	return ctx.Err()
+}
+
+// portable is a field of a file's schema that is written in an encoding that other programs read.
+// Impala lists a dictionary encoding for every column, and Arrow cannot read booleans that have one.
+type portable struct{ parquet.Field }
+
+func (p portable) Encoding() encoding.Encoding {
+	if p.Leaf() && p.Type().Kind() == parquet.Boolean {
+		return &parquet.Plain
+	}
+	return p.Field.Encoding()
+}
+
+func (p portable) Fields() []parquet.Field {
+	var fields []parquet.Field
+	for _, field := range p.Field.Fields() {
+		fields = append(fields, portable{field})
+	}
+	return fields
 }

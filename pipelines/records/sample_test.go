@@ -1,0 +1,65 @@
+package records_test
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+func TestSampleOfASmallInputIsEverything(t *testing.T) {
+	files{"a.txt": "a\n\nbc\n", "b.csv.gz": "name\ndef\n"}.enter(t)
+	source, err := resolve(t, options{}, ".")
+	must(t, err)
+	for n, want := range map[int]string{4: "[a  bc def] true 4 6", 2: "[ def] false 4 6"} {
+		sample, err := source.Sample(t.Context(), n)
+		var values []string
+		for i := range sample.Values.Len() {
+			values = append(values, string(sample.Values.At(i)))
+		}
+		expect(t, []string{fmt.Sprint(values, sample.Complete, sample.Records, sample.ValueBytes)}, err, want)
+	}
+}
+
+func TestSampleOfALargeInput(t *testing.T) {
+	const count, n, valueBytes = 100_000, 1000, 40
+	type row struct {
+		Text string `parquet:"text"`
+	}
+	rng := rand.New(rand.NewPCG(1, 1))
+	var text strings.Builder
+	var rows []row
+	for i := range count {
+		rows = append(rows, row{fmt.Sprintf("%07d %016x%016x", i, rng.Uint64(), rng.Uint64())})
+		text.WriteString(rows[i].Text + "\n")
+	}
+	var table bytes.Buffer
+	must(t, parquet.Write(&table, rows, parquet.MaxRowsPerRowGroup(count/10)))
+	files{"a.txt": text.String(), "a.csv": "text\n" + text.String(), "a.txt.gz": text.String(), "a.txt.zst": text.String(), "a.parquet": table.String()}.enter(t)
+
+	for name, spread := range map[string]bool{"a.txt": true, "a.csv": true, "a.parquet": true, "a.txt.gz": false, "a.txt.zst": false} {
+		source, err := resolve(t, options{SplitBytes: 300_000}, name)
+		must(t, err)
+		sample, err := source.Sample(t.Context(), n)
+		must(t, err)
+		again, err := source.Sample(t.Context(), n)
+		must(t, err)
+		if !reflect.DeepEqual(sample.Values, again.Values) {
+			t.Errorf("%s: two samples differ", name)
+		}
+		near := func(got int64, want float64) bool { return math.Abs(float64(got)/want-1) < 0.2 }
+		if sample.Complete || !near(int64(sample.Values.Len()), n) || !near(sample.Records, count) || !near(sample.ValueBytes, count*valueBytes) {
+			t.Errorf("%s: %d values, complete %t, %d records, %d bytes", name, sample.Values.Len(), sample.Complete, sample.Records, sample.ValueBytes)
+		}
+		median, err := strconv.ParseInt(string(sample.Values.At(sample.Values.Len() / 2)[:7]), 10, 64)
+		if err != nil || spread && !near(median, count/2) {
+			t.Errorf("%s: the median sampled record is %d, %v", name, median, err)
+		}
+	}
+}
