@@ -18,7 +18,7 @@ import (
 //go:embed jars.txt java
 var recipe embed.FS
 
-var javaSources = []string{"java/JobServer.java", "java/ServerFactory.java"}
+var javaSources = []string{"java/JobServer.java", "java/ServerFactory.java", "java/BeamFnDataInboundObserver.java"}
 
 const (
 	copyGoal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
@@ -53,7 +53,7 @@ func pinnedJars() []jar {
 	return jars
 }
 
-// classPath puts our classes in dir before jars, since one of them replaces one of Beam's.
+// classPath puts our classes in dir before jars, since two of them replace Beam's.
 func classPath(dir, jars string) string {
 	return filepath.Join(dir, "classes") + string(os.PathListSeparator) + jars
 }
