@@ -1,0 +1,118 @@
+package editdist
+
+import (
+	"fmt"
+	"math"
+
+	"example.com/simjoin/algorithms/join"
+)
+
+const (
+	// cellKeys is how many entries stay in a core's own caches.
+	cellKeys = 24 << 10
+	// cellBytesPerKey makes [join.CellsFor] give cells of about that many.
+	cellBytesPerKey = 20
+	// maxEntries bounds a reducer's memory at about 150 MB.
+	maxEntries = 4 << 20
+)
+
+// subsequenceKeys returns the number of keys of a string.
+func (p *planner) subsequenceKeys(length int) float64 {
+	return countSubsets(length, p.deletions(length))
+}
+
+// subsequence plans for all the strings that it can take or, if mixed, for those that it joins faster than Splitting.
+func (p *planner) subsequence(mixed bool) (join.Candidate, error) {
+	if p.Distance > maxShortEdits {
+		return join.Candidate{}, fmt.Errorf("it takes distances up to %d", maxShortEdits)
+	}
+	maxLength, err := p.affordable(func(length int) float64 {
+		if p.reach(length) > maxShortEdits {
+			return math.Inf(1)
+		}
+		return p.subsequenceKeys(length)
+	})
+	if err != nil {
+		return join.Candidate{}, err
+	}
+	if mixed {
+		maxLength = p.breakEven(maxLength)
+	}
+	scheme := subsequence{Metric: p.Metric, MaxLength: maxLength, Cells: 1, MaxEntries: maxEntries}
+	keys := p.total(maxLength, p.subsequenceKeys)
+
+	const trialKeys = 30_000
+	small := newSample(p.in, int(min(trialKeys*p.in.Records()/max(keys, 1), sampleRows)))
+	work := small.work(scheme.NewWorker())
+
+	var c join.Candidate
+	scheme.Window, c.Forecast = p.bestWindow(maxLength, keys)
+	if scheme.Window.Size > 0 {
+		scheme.Cells = join.CellsFor(max(c.ShuffleBytes, keys*cellBytesPerKey))
+	}
+	c.Scheme, c.Detail = scheme, fmt.Sprintf("cells by %d symbols from position %d", scheme.Window.Size, scheme.Window.Offset+1)
+	c.MapCost, c.Reducers = keys/max(p.in.Records(), 1), float64(work.Keys)*small.perRow
+	c.ReducerCost = float64(work.Comparisons) * small.perPair
+	c.CPUSeconds += c.ReducerCost * secondsPerGapTest
+	return p.withLong(c, maxLength), nil
+}
+
+// breakEven returns the length up to which Subsequence saves most over Splitting.
+func (p *planner) breakEven(maxLength int) (best int) {
+	const usualCopies = 8
+	_, saved := p.trySplitting(0)
+	for _, row := range p.rows {
+		if length := int(row.length); length <= maxLength {
+			keys := p.subsequenceKeys(length)
+			saved[length] -= (keys*secondsPerKey + min(keys, usualCopies)*secondsPerRow) * p.perRow
+		}
+	}
+	var sum, most float64
+	for length := range maxLength + 1 {
+		if sum += saved[length]; sum > most {
+			best, most = length, sum
+		}
+	}
+	return best
+}
+
+// bestWindow weighs the copies that a larger window costs against the crowding of cells that it spares.
+func (p *planner) bestWindow(maxLength int, keys float64) (best window, forecast join.Forecast) {
+	const maxRoutes = 1 << (8 * routeBytes)
+	head, _ := p.sharedEnds()
+	forecast = p.windowCost(best, maxLength, keys)
+	for size := 1; ; size++ {
+		// The window may have slid left, or not.
+		edits := p.deletions(maxLength)
+		if choose(size+edits+1, edits)+choose(size+edits, edits) > maxRoutes {
+			return best, forecast
+		}
+		for _, offset := range []int{0, head + 1, head + 3} {
+			if f := p.windowCost(window{offset, size}, maxLength, keys); f.CPUSeconds < forecast.CPUSeconds {
+				best, forecast = window{offset, size}, f
+			}
+		}
+		if size > best.Size+1 {
+			return best, forecast
+		}
+	}
+}
+
+func (p *planner) windowCost(w window, maxLength int, keys float64) (f join.Forecast) {
+	// Deletions fall among the window's symbols or, if it has an offset, before them.
+	f.Communication = p.total(maxLength, func(length int) float64 {
+		edits := p.deletions(length)
+		return min(choose(w.Size+min(w.Offset, 1)+edits, edits), p.subsequenceKeys(length))
+	})
+	f.ShuffleBytes, f.CPUSeconds = join.ShuffleCost(f.Communication, routeBytes+p.meanBytes())
+	crowding := p.crowding(w, maxLength)
+	// Keys slow down as their cell outgrows the caches, a cell that is cut makes them again, and one core is not all.
+	const slowerPerDoubling, cores = 0.12, 8
+	slowdown := (1 + slowerPerDoubling*max(math.Log2(keys*crowding/cellKeys), 0)) *
+		max(f.ShuffleBytes*crowding*4/join.MaxGroupBytes, keys*crowding/maxEntries, 1) * max(crowding*cores, 1)
+	f.CPUSeconds += f.Communication*(secondsPerRow+p.meanBytes()*secondsPerSymbol) + keys*secondsPerKey*slowdown
+	return f
+}
+
+// choose returns a binomial coefficient.
+func choose(n, k int) float64 { return math.Round(countSubsets(n, k) - countSubsets(n, k-1)) }

@@ -1,0 +1,151 @@
+package editdist
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"unicode/utf8"
+
+	"example.com/simjoin/algorithms/join"
+)
+
+// A span is a string or a part of one, as positions in a [texts].
+type span struct{ start, length int32 }
+
+func (s span) bounds() (start, end int) { return int(s.start), int(s.start + s.length) }
+
+// texts holds strings as symbols of one size, so that they can be indexed, and compared a word at a time.
+//
+// A symbol is a code. ASCII is its own code, and other code points are numbered as they are met, so that most text
+// takes a byte a symbol whatever its script. Codes differ between workers: what decides a cell or an owner must use
+// [texts.point].
+type texts struct {
+	rows   []span
+	data   []byte
+	shift  uint   // a symbol takes 1<<shift bytes
+	mask   uint32 // of that many bytes
+	codes  []uint32
+	points []rune
+}
+
+const (
+	// padding lies before and after the symbols, so that a word can be read at any of them, in either direction.
+	padding   = 8
+	wideShift = 2
+	// multiplier is odd and has no pattern: 2^64 over the golden ratio.
+	multiplier = 0x9e3779b97f4a7c15
+)
+
+// load replaces the rows by the given values, leaving out a header of so many bytes from each.
+func (t *texts) load(values *join.Values, header int) {
+	for r := len(t.points); r < utf8.RuneSelf; r++ {
+		t.points = append(t.points, rune(r))
+	}
+	switch {
+	case isASCII(values.Data):
+		t.reset(0)
+		t.data = append(t.data, values.Data...)
+		start := 0
+		for _, end := range values.Ends {
+			t.rows = append(t.rows, span{int32(padding + start + header), int32(int(end) - start - header)})
+			start = int(end)
+		}
+	case len(t.points) <= 256:
+		if t.decode(values, header, 0); len(t.points) <= 256 {
+			break
+		}
+		fallthrough
+	default:
+		t.decode(values, header, wideShift)
+	}
+	t.data = append(t.data, make([]byte, padding)...)
+}
+
+func (t *texts) reset(shift uint) {
+	t.shift, t.mask = shift, uint32(1<<(8<<shift)-1)
+	t.rows, t.data = t.rows[:0], append(t.data[:0], make([]byte, padding)...)
+}
+
+func isASCII(data []byte) bool {
+	for ; len(data) >= 8; data = data[8:] {
+		if binary.LittleEndian.Uint64(data)&0x8080808080808080 != 0 {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf })
+}
+
+func (t *texts) decode(values *join.Values, header int, shift uint) {
+	t.reset(shift)
+	data, next := resize(t.data, padding+(len(values.Data)+4)<<shift), padding>>shift
+	for i := range values.Len() {
+		start := next
+		for text := values.At(i)[header:]; len(text) > 0; next++ {
+			code, size := uint32(text[0]), 1
+			if code >= utf8.RuneSelf {
+				code, size = t.nextCode(text)
+			}
+			binary.LittleEndian.PutUint32(data[next<<(shift&3):], code)
+			text = text[size:]
+		}
+		t.rows = append(t.rows, span{int32(start), int32(next - start)})
+	}
+	t.data = data[:next<<shift]
+}
+
+// nextCode reads a symbol that is not ASCII.
+func (t *texts) nextCode(text []byte) (code uint32, size int) {
+	r, size := utf8.DecodeRune(text)
+	if int(r) >= len(t.codes) {
+		t.codes = append(t.codes, make([]uint32, int(r)+1-len(t.codes))...)
+	}
+	if t.codes[r] == 0 {
+		t.codes[r] = uint32(len(t.points))
+		t.points = append(t.points, r)
+	}
+	return t.codes[r], size
+}
+
+// at returns the code at a position.
+func (t *texts) at(i int) uint32 {
+	return binary.LittleEndian.Uint32(t.data[i<<(t.shift&3):]) & t.mask
+}
+
+// point returns the code point at a position.
+func (t *texts) point(i int) rune { return t.points[t.at(i)] }
+
+func (t *texts) word(offset int) uint64 { return binary.LittleEndian.Uint64(t.data[offset : offset+8]) }
+
+// common returns the number of symbols, up to most, that are equal from positions i and j on.
+func (t *texts) common(i, j, most int) int {
+	shift := t.shift & 3
+	i, j = i<<shift, j<<shift
+	for done := 0; ; done += 8 {
+		if differ := t.word(i+done) ^ t.word(j+done); differ != 0 || done+8 >= most<<shift {
+			return min((done+bits.TrailingZeros64(differ)>>3)>>shift, most)
+		}
+	}
+}
+
+// commonBefore is like common for the symbols that end at positions i and j.
+func (t *texts) commonBefore(i, j, most int) int {
+	shift := t.shift & 3
+	i, j = i<<shift-8, j<<shift-8
+	for done := 0; ; done += 8 {
+		if differ := t.word(i-done) ^ t.word(j-done); differ != 0 || done+8 >= most<<shift {
+			return min((done+bits.LeadingZeros64(differ)>>3)>>shift, most)
+		}
+	}
+}
+
+// hash mixes the codes of n symbols into a seed. Its high bits are the good ones.
+func (t *texts) hash(seed uint64, start, n int) uint64 {
+	offset, size := start<<(t.shift&3), n<<(t.shift&3)
+	for ; size > 8; offset, size = offset+8, size-8 {
+		seed = bits.RotateLeft64((seed^t.word(offset))*multiplier, 32)
+	}
+	return (seed ^ t.word(offset)&(1<<(8*size)-1)) * multiplier
+}
+
+// resize returns a slice of length n, reusing the memory of s if it can. The contents are arbitrary.
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
