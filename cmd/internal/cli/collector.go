@@ -1,0 +1,19 @@
+package cli
+
+import (
+	"os"
+	"runtime/debug"
+)
+
+// ballast is never touched, so it takes no memory. It spares small jobs from collecting at all.
+var ballast []byte
+
+// tuneCollector trades a little time for much memory, unless the user has set GOGC. A job's heap is mostly blocks with no
+// pointers, which cost nothing to mark, so collecting often is cheap; and reusing memory is faster than touching more.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(-1)
+		ballast = make([]byte, 256<<20)
+		debug.SetGCPercent(20)
+	}
+}

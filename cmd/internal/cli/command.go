@@ -1,0 +1,161 @@
+// Package cli is the command line that the commands share: flags, help, progress, the summary and the exit status.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"example.com/simjoin/cmd/internal/runner"
+	"example.com/simjoin/pipelines/job"
+	"example.com/simjoin/pipelines/storage"
+)
+
+// A Command is one program. Define its flags, with package flag or with its methods, and then call Main.
+type Command struct {
+	name, about string
+	runner      *runner.Config
+	// runnerFlags are Beam's and the runners'; lesser are those of ours that only --help_all lists.
+	runnerFlags, lesser map[string]bool
+	// first are the flags that the help lists first, in order.
+	first []string
+
+	stats               string
+	helpAll, helpRunner bool
+	// SummaryIsResult sends the summary to standard output, as for --explain.
+	SummaryIsResult bool
+	// Args is how many arguments may follow the flags; see [flag.Args].
+	Args int
+}
+
+// New begins a command. The text about it heads the help, and starts with an example.
+func New(name, about string) *Command {
+	c := &Command{name: name, about: about, runnerFlags: map[string]bool{}, lesser: map[string]bool{}}
+	c.runner = runner.AddFlags(flag.CommandLine)
+	flag.VisitAll(func(f *flag.Flag) { c.runnerFlags[f.Name] = f.Name != "runner" })
+	flag.StringVar(&c.stats, "stats", "", "write the summary as JSON to `PATH`")
+	flag.BoolVar(&c.helpAll, "help_all", false, "list every flag of this command")
+	flag.BoolVar(&c.helpRunner, "help_runner", false, "list the flags of Beam and its runners")
+	c.Lesser("help_all", "help_runner")
+	return c
+}
+
+// Given reports whether a flag was on the command line.
+func Given(name string) (given bool) {
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
+	return given
+}
+
+// A Job does a command's work. Its summary, unless nil, is printed, and encoded as JSON for --stats.
+type Job func(ctx context.Context, runner job.Runner) (summary fmt.Stringer, err error)
+
+// Main parses the flags, runs the job and exits: with 0 when done, 1 on failure and 2 on wrong usage.
+func (c *Command) Main(work Job) {
+	tuneCollector()
+	err := c.parse(os.Args[1:])
+	if err == nil {
+		beam.Init() // in a worker, this does not return
+		err = c.run(work)
+	}
+	var usage job.UsageError
+	switch {
+	case err == nil, errors.Is(err, flag.ErrHelp), errors.Is(err, runner.ErrDryRun):
+		os.Exit(0)
+	case errors.As(err, &usage):
+		fmt.Fprintf(os.Stderr, "%s: %s (see --help)\n", c.name, oneLine(err))
+		os.Exit(2)
+	case errors.Is(err, syscall.EPIPE):
+		err = errors.New("the output was closed before the whole result was written")
+	}
+	fmt.Fprintf(os.Stderr, "%s: %s\n", c.name, oneLine(err))
+	os.Exit(1)
+}
+
+func oneLine(err error) string {
+	if strings.HasPrefix(err.Error(), "internal error") { // the stack is for a bug report
+		return err.Error()
+	}
+	return printable(strings.ReplaceAll(err.Error(), "\n", "; "))
+}
+
+func (c *Command) parse(args []string) error {
+	flag.CommandLine.Init(c.name, flag.ContinueOnError)
+	flag.CommandLine.SetOutput(io.Discard)
+	err := flag.CommandLine.Parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp), c.helpAll, c.helpRunner:
+		c.printHelp(os.Stdout)
+		return flag.ErrHelp
+	case err != nil:
+		// Package flag spells names with one hyphen.
+		return job.Usagef("%s", strings.NewReplacer(": -", ": --", "flag -", "--", "for -", "for --").Replace(err.Error()))
+	case flag.NArg() > c.Args:
+		return job.Usagef("unexpected argument %q: give each file with --input, and quote a glob", flag.Arg(c.Args))
+	}
+	return nil
+}
+
+func (c *Command) run(work Job) (err error) {
+	if err := c.runner.Check(); err != nil {
+		return job.Usage(err)
+	}
+	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, and staged files are removed
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	defer func() { err = errors.Join(err, c.runner.Close()) }()
+
+	if err := c.checkStats(ctx); err != nil {
+		return err
+	}
+	summary, err := work(ctx, progressRunner{c.runner, time.Now()})
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return errors.New("interrupted")
+	case err != nil || summary == nil:
+		return err
+	case c.SummaryIsResult:
+		fmt.Print(printable(summary.String()))
+	default:
+		fmt.Fprint(os.Stderr, printable(summary.String()))
+	}
+	return c.writeStats(ctx, summary)
+}
+
+// checkStats refuses a --stats that cannot be written, or that would replace a file named by another flag.
+func (c *Command) checkStats(ctx context.Context) (err error) {
+	if c.stats == "" || storage.IsStream(c.stats) {
+		return nil
+	}
+	for _, name := range []string{"input", "against", "output", "unmatched"} {
+		if f := flag.Lookup(name); f != nil {
+			for path := range strings.SplitSeq(f.Value.String(), listSeparator) {
+				if path != "" && storage.Contains(c.stats, path) {
+					return job.Usagef("--stats and --%s are the same file", name)
+				}
+			}
+		}
+	}
+	return storage.CheckWritable(ctx, c.stats)
+}
+
+func (c *Command) writeStats(ctx context.Context, summary any) error {
+	if c.stats == "" {
+		return nil
+	}
+	return storage.Write(ctx, c.stats, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(summary)
+	})
+}
