@@ -7,6 +7,7 @@ package hamming
 
 import (
 	"fmt"
+	"math/bits"
 
 	"example.com/simjoin/algorithms/join"
 )
@@ -57,7 +58,23 @@ func (m Metric) Plan(algorithm string, in *join.Input) (join.Candidate, error) {
 		return join.Candidate{}, err
 	}
 	m.Distance = min(m.Distance, m.Bits)
-	return m.first(algorithm, in)
+	switch algorithm {
+	case Naive:
+		return m.planNaive(in), nil
+	case Pieces:
+		return m.planPieces(in)
+	case Splitting:
+		return m.planSplitting(in), nil
+	case Ball1:
+		return m.planBall1(in)
+	case Ball2:
+		return m.planBall2(in)
+	case HammingCode:
+		return m.planHammingCode(in)
+	case Anchors:
+		return m.planAnchors(in)
+	}
+	return join.Candidate{}, fmt.Errorf("unknown algorithm %q", algorithm)
 }
 
 // layout describes cells that hold whole values.
@@ -67,4 +84,42 @@ func (m Metric) layout(cells int) join.Layout {
 		scoreBytes = 2
 	}
 	return join.Layout{Cells: cells, Width: m.Width(), ScoreBytes: scoreBytes}
+}
+
+func distance(a, b []uint64) (d int) {
+	b = b[:len(a)]
+	for i, word := range a {
+		d += bits.OnesCount64(word ^ b[i])
+	}
+	return d
+}
+
+// ball returns the number of strings within a radius of one that has the given width: the paper's B(d).
+func ball(width, radius int) float64 {
+	size, shell := 1.0, 1.0
+	for r := range min(radius, width) {
+		shell = shell * float64(width-r) / float64(r+1)
+		size += shell
+	}
+	return size
+}
+
+// flips appends to dst every XOR of base with at most radius of the given changes.
+func flips(dst []uint64, base uint64, changes []uint64, radius int) []uint64 {
+	dst = append(dst, base)
+	if radius > 0 {
+		for i, change := range changes {
+			dst = flips(dst, base^change, changes[:i], radius-1)
+		}
+	}
+	return dst
+}
+
+// singleBits returns the first n powers of two.
+func singleBits(n int) []uint64 {
+	powers := make([]uint64, n)
+	for bit := range powers {
+		powers[bit] = 1 << bit
+	}
+	return powers
 }
