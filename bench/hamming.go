@@ -16,18 +16,18 @@ func init() {
 	fashion := realHashes("fashion-phash64.txt.gz", "", 0)
 	suite := Suite{Name: "hamming", Columns: []string{"Pairs"}}
 	for _, h := range []hammingCase{
-		{name: "random-64-1k", input: randomHashes(1000, 64, 3), distance: 3, pieces: 4, blocks: 4},
+		{name: "random-64-1k", input: randomHashes(1000, 64, 3), distance: 3, pieces: 4, blocks: 4, tiny: true},
 		{name: "random-64-10m", input: randomHashes(10_000_000, 64, 3), distance: 3, pieces: 2, blocks: 4,
-			large: true, flatEvery: 2000, multiEvery: 100},
+			large: true, flatEvery: 1000, multiEvery: 100},
 		{name: "random-256-1m", input: randomHashes(1_000_000, 256, 31), distance: 31, pieces: 11,
-			large: true, flatEvery: 50, multiEvery: 100},
+			large: true, flatEvery: 20, multiEvery: 50},
 		{name: "fashion-d4", input: fashion, distance: 4, pieces: 3, blocks: 5},
-		{name: "fashion-d10", input: fashion, distance: 10, pieces: 4, blocks: 12, large: true},
-		{name: "icons-64", input: realHashes("icons-oxygen.tsv.gz", "", 1), distance: 10, pieces: 4, blocks: 11},
-		{name: "icons-256", input: realHashes("icons-oxygen.tsv.gz", "", 2), distance: 31, pieces: 16},
+		{name: "fashion-d10", input: fashion, distance: 10, pieces: 4, blocks: 11, large: true},
+		{name: "icons-64", input: realHashes("icons-oxygen.tsv.gz", "", 1), distance: 10, pieces: 4, blocks: 11, tiny: true},
+		{name: "icons-256", input: realHashes("icons-oxygen.tsv.gz", "", 2), distance: 31, pieces: 16, tiny: true},
 		{name: "pdq-frames", input: realHashes("pdq-video-frames.tar.gz", "*.txt", 2), distance: 31, pieces: 16},
-		{name: "pdq-regtest", input: realHashes("pdq-regtest.tar.gz", "*.txt", 0), distance: 31, pieces: 32},
-		{name: "molecules", input: realHashes("molecules-nci.tsv.gz", "", 1), distance: 10, pieces: 6},
+		{name: "pdq-regtest", input: realHashes("pdq-regtest.tar.gz", "*.txt", 0), distance: 31, pieces: 32, tiny: true},
+		{name: "molecules", input: realHashes("molecules-nci.tsv.gz", "", 1), distance: 10, pieces: 6, tiny: true},
 	} {
 		suite.Cases = append(suite.Cases, Case{Name: h.name, Large: h.large, Prepare: h.prepare})
 	}
@@ -41,9 +41,10 @@ type hammingCase struct {
 	input    hashFile
 	distance int
 
-	pieces                int // of faiss MultiHash
-	blocks                int // of simhash-cpp; 0 where the hashes are not its 64 bits
-	flatEvery, multiEvery int // where faiss is timed on a sample of the queries
+	pieces                int  // of faiss MultiHash
+	blocks                int  // of simhash-cpp; 0 where the hashes are not its 64 bits
+	tiny                  bool // faiss Flat gains nothing from a second thread
+	flatEvery, multiEvery int  // where faiss is timed on a sample of the queries
 }
 
 func (h hammingCase) prepare(w *Workspace) (Contest, error) {
@@ -70,12 +71,17 @@ func (h hammingCase) prepare(w *Workspace) (Contest, error) {
 		}
 		return tool
 	}
-	peers := []Tool{
-		peer("faiss Flat", "hamming_faiss.py", "", h.flatEvery),
-		peer("faiss MultiHash", "hamming_faiss.py", fmt.Sprint("--pieces ", h.pieces), h.multiEvery),
+	flat := peer("faiss Flat", "hamming_faiss.py", "", h.flatEvery)
+	multi := peer("faiss MultiHash", "hamming_faiss.py", fmt.Sprint("--pieces ", h.pieces), h.multiEvery)
+	simhash := peer("simhash-cpp", "hamming_simhash.py", fmt.Sprint("--blocks ", h.blocks), 0)
+	oneThread := []string{"OMP_NUM_THREADS=1"} // which also spares NumPy starting its own
+	simhash.Env = oneThread
+	if h.tiny {
+		flat.Env = oneThread
 	}
+	peers := []Tool{flat, multi}
 	if h.blocks > 0 {
-		peers = append(peers, peer("simhash-cpp", "hamming_simhash.py", fmt.Sprint("--blocks ", h.blocks), 0))
+		peers = append(peers, simhash)
 	}
 	return Contest{Ours: ours, Variants: variants, Peers: peers, Check: SamePairs(3)}, nil
 }
