@@ -2,17 +2,13 @@ package job
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Commas writes n with its digits in groups of three.
-func Commas(n int64) string {
-	if n < 1000 {
-		return strconv.FormatInt(n, 10)
-	}
-	return fmt.Sprintf("%s,%03d", Commas(n/1000), n%1000)
-}
+func Commas(n int64) string { return humanize.Comma(n) }
 
 // Counted writes n and a noun, which takes an s unless n is 1.
 func Counted(n int64, noun string) string {
@@ -24,13 +20,10 @@ func Counted(n int64, noun string) string {
 
 // Size writes a number of bytes, in powers of 1000.
 func Size(bytes float64) string {
-	for _, unit := range []string{"B", "kB", "MB", "GB", "TB"} {
-		if bytes < 999.5 {
-			return fmt.Sprintf("%.3g %s", bytes, unit)
-		}
-		bytes /= 1000
+	if bytes >= 1e18 {
+		return fmt.Sprintf("%.2g B", bytes)
 	}
-	return fmt.Sprintf("%.3g PB", bytes)
+	return humanize.Bytes(uint64(bytes))
 }
 
 // Duration writes a number of seconds in a unit that suits it.

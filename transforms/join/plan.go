@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize"
+
 	"example.com/simjoin/algorithms/join"
 	"example.com/simjoin/internal/blocks"
 )
@@ -93,5 +95,5 @@ func (p *Plan) CheckPairs(pairs int64) error {
 	if p.MaxPairs == 0 || pairs <= p.MaxPairs {
 		return nil
 	}
-	return fmt.Errorf("the result has at least %d pairs, and the limit is %d%s", pairs, p.MaxPairs, p.Advice)
+	return fmt.Errorf("the result has at least %s pairs, and the limit is %s%s", humanize.Comma(pairs), humanize.Comma(p.MaxPairs), p.Advice)
 }
