@@ -63,7 +63,7 @@ func (k Keep) AppendRank(dst, text, field []byte) []byte {
 		return append(dst, missing)
 	}
 	start := len(dst)
-	if value, ok := ParseNumber(field); ok {
+	if value, ok := parseNumber(field); ok {
 		dst = appendNumber(append(dst, number), value, field)
 	} else {
 		// The end mark makes "ab" follow "abc" once the bytes are inverted.
@@ -77,8 +77,13 @@ func (k Keep) AppendRank(dst, text, field []byte) []byte {
 	return dst
 }
 
-// ParseNumber reads a field that [Keep.AppendRank] compares as a number.
-func ParseNumber(field []byte) (float64, bool) {
+// IsNumber reports whether [Keep.AppendRank] compares a field as a number.
+func IsNumber(field []byte) bool {
+	_, ok := parseNumber(field)
+	return ok
+}
+
+func parseNumber(field []byte) (float64, bool) {
 	value, err := strconv.ParseFloat(string(field), 64)
 	return value, err == nil && !math.IsNaN(value)
 }

@@ -16,6 +16,9 @@ type Shingler struct {
 	leaving uint64 // the weight of a unit as it leaves the rolling hash
 	scanner
 	sorter Sorter
+
+	pieced  []byte
+	origins [][2]int // for each byte of pieced, the bytes of the text that it came from
 }
 
 // NewShingler returns a shingler for valid tokens.

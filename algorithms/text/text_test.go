@@ -93,6 +93,22 @@ func TestHashesAreEqualExactlyWhenShinglesAre(t *testing.T) {
 	}
 }
 
+func TestSpansPointAtTheirWords(t *testing.T) {
+	random, shingler := rand.New(rand.NewPCG(3, 4)), text.NewShingler(text.Tokens{Unit: text.Words, K: 1})
+	for range 5000 {
+		s := randomText(random)
+		words, hashes, spans := plainWords(s), shingler.AppendWords(nil, []byte(s)), shingler.AppendSpans(nil, []byte(s))
+		if len(spans) != len(words) {
+			t.Fatalf("%+q: %d spans, want %+q", s, len(spans), words)
+		}
+		for i, span := range spans {
+			if span.Hash != hashes[i] || !slices.Contains(plainWords(s[span.Start:span.End]), words[i]) {
+				t.Fatalf("%+q: word %+q has the span %+q", s, words[i], s[span.Start:span.End])
+			}
+		}
+	}
+}
+
 func TestSetSizesOfPhillipsExamples(t *testing.T) {
 	const joined = "I am Sam. Sam I am. I do not like green eggs and ham. I do not like them, Sam I am."
 	for _, c := range []struct {

@@ -47,7 +47,9 @@ func fillPage(member rune) *[pageSize]character {
 		page[i] = character{folded: -1, class: classify(r)}
 		raw := []byte(string(r))
 		folded := f.foldFully(raw)
-		if one, size := utf8.DecodeRune(folded); size == len(folded) && startsSegment(raw) && startsSegment(f.normal) {
+		// RuneError stands for any byte that is not UTF-8, and those must stay distinct.
+		one, size := utf8.DecodeRune(folded)
+		if size == len(folded) && one != utf8.RuneError && startsSegment(raw) && startsSegment(f.normal) {
 			page[i].folded = one
 		}
 	}

@@ -1,0 +1,78 @@
+// Command dedup removes near-duplicate documents, with proof for each removal.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"example.com/simjoin/cmd/internal/cli"
+	"example.com/simjoin/pipelines/dedup"
+	"example.com/simjoin/pipelines/job"
+)
+
+const about = `
+dedup --input 'crawl/*.jsonl.gz' --output clean/
+dedup why --input 'crawl/*.jsonl.gz' ID1 ID2
+
+Removes each document whose exact similarity to a kept one reaches the threshold, and writes kept/, removed.csv,
+report.html and summary.json. The second form prints the similarity of two records, and what differs.
+`
+
+func main() {
+	command := cli.New("dedup", about)
+	options := addFlags(command)
+	why := len(os.Args) > 1 && os.Args[1] == "why"
+	if why {
+		os.Args, command.Args = slices.Delete(os.Args, 1, 2), 2
+	}
+	command.Main(func(ctx context.Context, runner job.Runner) (fmt.Stringer, error) {
+		o := options()
+		command.SummaryIsResult = why || o.Explain
+		switch {
+		case cli.Given("recall") && o.Recall == 0:
+			return nil, job.Usagef("--recall must be above 0")
+		case !why:
+			return dedup.Run(ctx, runner, o)
+		case flag.NArg() < 2:
+			return nil, job.Usagef("give the ids of two records, after the flags")
+		default:
+			return dedup.Why(ctx, o, flag.Arg(0), flag.Arg(1))
+		}
+	})
+}
+
+// addFlags returns a function that gives the options once the flags are parsed.
+func addFlags(command *cli.Command) func() dedup.Options {
+	var o dedup.Options
+	var againstBlockBy []string
+	reading := command.AddReading()
+	flag.StringVar(&o.Output, "output", "", "`FOLDER` for the results: new, empty, or written by an earlier run")
+	flag.StringVar(&o.Threshold, "threshold", "", "the least Jaccard `SIMILARITY` of a removal (default 0.8; 0.95 for supershingle)")
+	flag.StringVar(&o.Tokens, "tokens", "", "`SHINGLES` to compare: words:K, chars:K or items (default words:5)")
+	flag.StringVar(&o.Keep, "keep", "", "`WHICH` of several to keep: first, longest, max:FIELD or min:FIELD (default first)")
+	flag.StringVar(&o.Method, "method", "", "`NAME` of the sketch that finds pairs: "+strings.Join(dedup.Methods, ", ")+" (default minhash)")
+	flag.Float64Var(&o.Recall, "recall", 0, "the least `CHANCE` of finding a pair at the threshold (default 0.99)")
+	cli.ColumnsVar(&o.Input.BlockBy, "block_by", "compare only documents that are equal in `COLUMNS`")
+	flag.BoolVar(&o.Sketches, "sketches", false, "also write each document's sketch to sketches.csv")
+	flag.BoolVar(&o.Explain, "explain", false, "print the plan and its forecast, and run nothing")
+	command.First("output", "threshold", "tokens", "keep", "method", "recall", "block_by", "sketches", "explain")
+
+	cli.ColumnsVar(&againstBlockBy, "against_block_by", "the same for --against")
+	cli.CountVar(&o.Bits, "bits", "`WIDTH` of a SimHash: 64, 128 or 256 (default 128)")
+	flag.BoolVar(&o.RawCells, "raw_cells", false, "put no apostrophe before CSV cells that a spreadsheet would run as formulas")
+	cli.SizeVar(&o.MaxComponentBytes, "max_component_bytes", "refuse linked documents that have more than `SIZE` of text (default 1GiB)")
+	cli.SizeVar(&o.MaxMemory, "max_memory", "refuse a local job that is forecast to need more than `SIZE` (default: the machine's memory)")
+	flag.StringVar(&o.WorkDir, "work_dir", "", "`FOLDER` for staged files, which every worker must reach (default: inside --output)")
+	command.Lesser("against_block_by", "bits", "raw_cells", "max_component_bytes", "max_memory", "work_dir")
+
+	return func() dedup.Options {
+		o.Against = o.Input
+		o.Input.Options, o.Against.Options = reading.Options()
+		cli.Twin(&o.Against.BlockBy, againstBlockBy, "block_by")
+		return o
+	}
+}

@@ -1,0 +1,234 @@
+package dedup
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"example.com/simjoin/algorithms/dedup"
+	"example.com/simjoin/internal/wire"
+	"example.com/simjoin/pipelines/job"
+	"example.com/simjoin/pipelines/records"
+	"example.com/simjoin/pipelines/storage"
+	transform "example.com/simjoin/transforms/dedup"
+)
+
+// The names under which blocks are staged.
+const (
+	stagedLinks   = "links"
+	stagedLedgers = "ledgers"
+	stagedDigests = "digests"
+)
+
+type dedupJob struct {
+	settings
+	runner job.Runner
+	folder job.Folder
+
+	input   *job.Input
+	reading reading
+	ranges  *job.Ranges
+	// textBytes is estimated from a sample.
+	textBytes int64
+
+	census     *census
+	components *components
+	digest     dedup.Digest
+	tables     []*table
+}
+
+// Run deduplicates files and writes the output folder.
+func Run(ctx context.Context, runner job.Runner, options Options) (*Summary, error) {
+	start := time.Now()
+	s, err := options.parse()
+	if err != nil {
+		return nil, err
+	}
+	output, err := s.openOutput(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer output.removeIfUnused()
+	j := &dedupJob{settings: s, runner: runner}
+	if j.folder, err = job.NewFolder(s.WorkDir, output.summaryPath(), runner); err != nil {
+		return nil, err
+	}
+	defer j.folder.Remove(ctx)
+
+	if err := j.open(ctx); err != nil {
+		return nil, err
+	}
+	if s.Explain {
+		return j.explain(), nil
+	}
+	if err := output.assignNames(j.input, s); err != nil {
+		return nil, err
+	}
+	read, err := j.link(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.walk(ctx, output); err != nil {
+		return nil, err
+	}
+	summary := j.summarise(read, output)
+	return summary, j.commit(ctx, output, summary, start)
+}
+
+func openInput(ctx context.Context, collections []records.Options) (*job.Input, error) {
+	var sources []*records.Source
+	for _, options := range collections {
+		source, err := records.Resolve(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, source)
+	}
+	return job.NewInput(sources...)
+}
+
+// open resolves the collections, and plans from a sample of them.
+func (j *dedupJob) open(ctx context.Context) (err error) {
+	const sampleSize, recordsPerRange = 1024, 1 << 17
+	if j.input, err = openInput(ctx, j.readOptions(j.folder)); err != nil {
+		return err
+	}
+	var texts [][]byte
+	var estimates []int64
+	var documents int64
+	for _, source := range j.input.Sources {
+		sample, err := source.Sample(ctx, sampleSize)
+		if err != nil {
+			return err
+		}
+		for i := range sample.Values.Len() {
+			texts = append(texts, sample.Values.At(i))
+		}
+		estimates, documents, j.textBytes = append(estimates, sample.Records), documents+sample.Records, j.textBytes+sample.ValueBytes
+	}
+	plan, err := transform.NewPlan(j.rule, documents, j.input.MaxPlace(), texts)
+	if err != nil {
+		return err
+	}
+	plan.MaxComponentBytes = j.MaxComponentBytes
+	j.reading = reading{Plan: plan, Keep: j.keep, BlockColumns: len(j.Input.BlockBy)}
+	j.ranges = j.input.NewRanges(estimates, recordsPerRange)
+	return nil
+}
+
+// checkMemory refuses a shuffle that a local runner cannot hold.
+func (j *dedupJob) checkMemory(what string, shuffleBytes float64) error {
+	if !j.runner.Local() {
+		return nil
+	}
+	const overhead = 1.3 // part-filled blocks, and garbage not yet collected
+	limit, err := job.MemoryLimit(j.MaxMemory)
+	if need := overhead * shuffleBytes; err == nil && need > float64(limit) {
+		return fmt.Errorf("%s need about %s of memory, and the limit (--max_memory) is %s: use --runner=flink, which spills to disk",
+			what, job.Size(need), job.Size(float64(limit)))
+	}
+	return err
+}
+
+func (j *dedupJob) checkSketchesFit() error {
+	plan := j.reading.Plan
+	return j.checkMemory("the sketches of about "+job.Counted(plan.Documents, "document"), plan.ShuffleBytes)
+}
+
+// link runs the first pipeline, and finds the components. It returns the report of reading.
+func (j *dedupJob) link(ctx context.Context) (read job.Report, err error) {
+	if err := j.checkSketchesFit(); err != nil {
+		return read, err
+	}
+	read, err = job.Run(ctx, j.runner, j.folder, func(s beam.Scope) ([]beam.PCollection, error) {
+		ledgers, sketches, reports := job.Read(s, j.input, &sketching{j.reading})
+		links, err := transform.Link(s, sketches, j.reading.Plan)
+		if err != nil {
+			return nil, err
+		}
+		return []beam.PCollection{reports, stage(s, j.folder, stagedLedgers, ledgers), stage(s, j.folder, stagedLinks, links)}, nil
+	})
+	if err != nil {
+		return read, err
+	}
+	if j.census, err = newCensus(j.input, read.SplitCounts); err != nil {
+		return read, err
+	}
+	if j.components, err = j.census.findComponents(ctx, read, j.reading.Plan); err != nil {
+		return read, err
+	}
+	if err := j.reading.Plan.CheckComponent(j.components.largest.documents, j.components.largest.textBytes); err != nil {
+		return read, fmt.Errorf("%w: raise --max_component_bytes, or link fewer with a higher --threshold, a lower --recall or --block_by", err)
+	}
+	return read, j.checkMemory("the texts of "+job.Counted(j.components.nominated, "nominated document"), float64(j.components.textBytes))
+}
+
+// walk runs the second pipeline, which stages the tables, and notes the removals in the census.
+func (j *dedupJob) walk(ctx context.Context, output *outputFolder) error {
+	if err := j.makeTables(output); err != nil || j.components.count == 0 && !j.Sketches {
+		return err
+	}
+	route := &routing{Reading: j.reading, TextBytes: j.components.textBytes}
+	route.Components = column{Path: j.folder.Path("components"), Width: componentCell, Starts: j.census.starts}
+	if err := storage.WriteScratch(ctx, route.Components.Path, contents(j.components.cells)); err != nil {
+		return err
+	}
+	j.components.cells = nil
+	report, err := job.Run(ctx, j.runner, j.folder, func(s beam.Scope) ([]beam.PCollection, error) {
+		_, documents, _ := job.Read(s, j.input, route)
+		verdicts, digests := transform.Walk(s, documents, j.reading.Plan)
+		rows, ledgers := beam.ParDo2(s, &sortVerdictsFn{Ranges: *j.ranges}, verdicts)
+		reports := []beam.PCollection{j.tables[0].write(s, rows), stage(s, j.folder, stagedLedgers, ledgers), stage(s, j.folder, stagedDigests, digests)}
+		if j.Sketches {
+			_, rows, _ := job.Read(s.Scope("Sketches"), j.input, &listing{Reading: j.reading, Ranges: j.ranges})
+			reports = append(reports, j.tables[1].write(s, rows))
+		}
+		return reports, nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, t := range j.tables {
+		t.parts = report.Parts[t.Name]
+	}
+	if err := j.census.noteRemovals(ctx, report); err != nil {
+		return err
+	}
+	return readStaged(ctx, report, stagedDigests, func(block []byte) error {
+		digest, err := wire.Decode[dedup.Digest](block)
+		j.digest.Merge(&digest)
+		return err
+	})
+}
+
+// commit replaces the contents of the output folder, with the summary last.
+func (j *dedupJob) commit(ctx context.Context, output *outputFolder, summary *Summary, start time.Time) error {
+	fates := column{Path: j.folder.Path("fates"), Width: 1, Starts: j.census.fileStarts()}
+	if err := storage.WriteScratch(ctx, fates.Path, contents(j.census.fates[:j.census.inputs])); err != nil {
+		return err
+	}
+	if err := output.begin(ctx, j.folder); err != nil {
+		return err
+	}
+	copied, err := job.Run(ctx, j.runner, j.folder, func(s beam.Scope) ([]beam.PCollection, error) {
+		return []beam.PCollection{copyKept(s, copying{j.input.Sources[0], output.keptPaths(), fates})}, nil
+	})
+	if err != nil {
+		return err
+	}
+	if got, want := copied.Counts[countCopied], int64(len(summary.Files)); got != want {
+		return fmt.Errorf("the job ended with %d of %d files copied", got, want)
+	}
+	for _, t := range j.tables {
+		if err := t.Commit(ctx, t.parts, nil); err != nil {
+			return err
+		}
+	}
+	if err := storage.Write(ctx, output.path(reportName), j.newPage(summary).write); err != nil {
+		return err
+	}
+	summary.Seconds = time.Since(start).Seconds()
+	return output.finish(ctx, summary)
+}
