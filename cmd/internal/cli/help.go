@@ -40,6 +40,7 @@ func (c *Command) printHelp(w io.Writer) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, f := range listed {
 		argument, usage := flag.UnquoteUsage(f)
+		usage = strings.TrimPrefix(usage, argument+": ") // "`NAME`: text" names the argument without repeating it
 		fmt.Fprintf(table, "  --%s %s\t%s\n", f.Name, argument, strings.ReplaceAll(usage, "\n", " "))
 	}
 	_ = table.Flush() // there is nowhere left to report a failure

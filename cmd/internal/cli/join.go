@@ -18,7 +18,7 @@ func (c *Command) MainJoin(comparison join.Comparison, required ...string) {
 	reading := c.AddReading()
 	o := join.Options{Stdout: os.Stdout}
 	var twin join.Collection
-	flag.StringVar(&o.Output, "output", "", "`PATH` of the result; the extension gives the format (default: CSV on standard output)")
+	flag.StringVar(&o.Output, "output", "", "`PATH`: the result, in the format of its extension (default: CSV on standard output)")
 	flag.BoolVar(&o.Groups, "groups", false, "write id,group for the connected components, and not the pairs")
 	CountVar(&o.Best, "best", "keep only each input record's nearest `K` partners")
 	ColumnsVar(&o.Input.BlockBy, "block_by", "compare only records that are equal in `COLUMNS`")
@@ -36,7 +36,7 @@ func (c *Command) MainJoin(comparison join.Comparison, required ...string) {
 	CountVar(&o.MaxPairs, "max_pairs", "refuse to write more than `N` pairs (default 1000000000)")
 	SizeVar(&o.MaxMemory, "max_memory", "refuse a local job that is forecast to need more than `SIZE` (default: the machine's memory)")
 	flag.Float64Var(&o.MaxCPUHours, "max_cpu_hours", join.DefaultMaxCPUHours, "refuse an --algorithm that is forecast to take more than `HOURS` (default 24)")
-	flag.StringVar(&o.WorkDir, "work_dir", "", "`FOLDER` for staged files, which every worker must reach (default: beside --output)")
+	flag.StringVar(&o.WorkDir, "work_dir", "", "`FOLDER`: where files are staged; every worker must reach it (default: beside --output)")
 	c.Lesser("against_block_by", "against_show", "shards", "places", "raw_cells", "max_pairs", "max_memory", "max_cpu_hours", "work_dir")
 
 	c.Main(func(ctx context.Context, runner job.Runner) (fmt.Stringer, error) {

@@ -14,8 +14,8 @@ type Reading struct {
 // AddReading defines the reading flags, each with its against_ twin.
 func (c *Command) AddReading() *Reading {
 	r := &Reading{}
-	ListVar(&r.input.Paths, "input", "`PATH` of a file, folder, glob or gs:// URL, or - for standard input; repeatable")
-	ListVar(&r.against.Paths, "against", "`PATH` of a second collection, to compare the input with")
+	ListVar(&r.input.Paths, "input", "`PATH`: a file, folder, glob or gs:// URL, or - for standard input; repeatable")
+	ListVar(&r.against.Paths, "against", "`PATH`: a second collection, to compare the input with")
 	c.addColumnFlags(&r.input, "", func(usage string) string { return usage })
 	c.addColumnFlags(&r.against, "against_", func(string) string { return "the same for --against" })
 	flag.BoolVar(&r.input.SkipBad, "skip_bad", false, "count and list unreadable records instead of stopping at the first")
@@ -26,12 +26,12 @@ func (c *Command) AddReading() *Reading {
 }
 
 func (c *Command) addColumnFlags(o *records.Options, prefix string, usage func(string) string) {
-	ListVar(&o.Columns, prefix+"column", usage("`NAME` or position of what is compared; repeat it to join several with a space"))
-	flag.StringVar(&o.IDColumn, prefix+"id_column", "", usage("`NAME` of the ids (default: id, else the record's number)"))
-	flag.StringVar(&o.Format, prefix+"format", "", usage("`NAME` of the format, if the extension does not tell: lines, csv, tsv, jsonl, json or parquet"))
-	flag.StringVar(&o.Delimiter, prefix+"delimiter", "", usage("`CHARACTER` between the cells of a CSV file, or comma, semicolon, tab or bar"))
+	ListVar(&o.Columns, prefix+"column", usage("`NAME`: what is compared, by name or position; repeat it to join several with a space"))
+	flag.StringVar(&o.IDColumn, prefix+"id_column", "", usage("`NAME`: the ids (default: id, else the record's number)"))
+	flag.StringVar(&o.Format, prefix+"format", "", usage("`NAME`: the format, if the extension does not tell: lines, csv, tsv, jsonl, json or parquet"))
+	flag.StringVar(&o.Delimiter, prefix+"delimiter", "", usage("`CHARACTER`: what separates CSV cells; also comma, semicolon, tab or bar"))
 	flag.BoolVar(&o.NoHeader, prefix+"no_header", false, usage("the first row of a CSV file is data"))
-	flag.StringVar(&o.Encoding, prefix+"encoding", "", usage("`NAME` of the character set, such as windows-1252 (default UTF-8)"))
+	flag.StringVar(&o.Encoding, prefix+"encoding", "", usage("`NAME`: the character set, such as windows-1252 (default UTF-8)"))
 	c.Lesser(prefix+"format", prefix+"delimiter", prefix+"no_header", prefix+"encoding")
 }
 

@@ -1,0 +1,124 @@
+package hamming
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"example.com/simjoin/pipelines/records"
+)
+
+func TestEveryNotationGivesTheSameWords(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, width := range []int{1, 4, 7, 8, 32, 63, 64, 65, 128, 256, 4096} {
+		for range 50 {
+			n := new(big.Int)
+			for bit := range width {
+				n.SetBit(n, bit, random.UintN(2))
+			}
+			want := n.FillBytes(make([]byte, (width+63)/64*8))
+			slices.Reverse(want)
+			signed := new(big.Int).Sub(n, new(big.Int).Lsh(big.NewInt(int64(n.Bit(width-1))), uint(width)))
+			for _, c := range []struct {
+				notation, text string
+				padded         bool
+			}{
+				{Binary, fmt.Sprintf("%0*b", width, n), false},
+				{Binary, fmt.Sprintf("%#b", n), true},
+				{Hex, fmt.Sprintf("%0*x", width/4, n), width%4 != 0},
+				{Hex, fmt.Sprintf("0X%0*X", width/4, n), width%4 != 0},
+				{Hex, fmt.Sprintf("%#x", n), true},
+				{Decimal, n.String(), false},
+				{Decimal, signed.String(), false},
+				{rawBytes, string(n.FillBytes(make([]byte, (width+7)/8))), width%8 != 0},
+			} {
+				kind := records.Text
+				if c.notation == rawBytes {
+					kind = records.Binary
+				}
+				got, err := reading{Notation: c.notation, Bits: width, Padded: c.padded}.encode([]byte("kept"), []byte(c.text), kind)
+				if err != nil || !bytes.Equal(got, append([]byte("kept"), want...)) {
+					t.Fatalf("%d-bit %s %q: got %x, %v; want %x", width, c.notation, c.text, got, err, want)
+				}
+			}
+		}
+	}
+}
+
+func TestUnhexAcceptsOnlyDigits(t *testing.T) {
+	for position := range 8 {
+		for c := range 256 {
+			text := []byte("9aF0f3Ac")
+			text[position] = byte(c)
+			if _, bad := unhex(binary.BigEndian.Uint64(text)); (bad == 0) != strings.Contains("0123456789abcdefABCDEF", string(text[position:][:1])) {
+				t.Errorf("%q: bad = %x", text, bad)
+			}
+		}
+	}
+}
+
+func TestBadValuesNameTheCause(t *testing.T) {
+	hex, decimal := reading{Notation: Hex, Bits: 64}, reading{Notation: Decimal, Bits: 64}
+	for _, c := range []struct {
+		reading    reading
+		text, want string
+	}{
+		{hex, "ff00ff00ff00ff0", "60 bits wide"},
+		{hex, "00ff00ff00ff00ff00", "72 bits wide"},
+		{hex, "00ff00ff00ff00fg", "not a hex value"},
+		{hex, "1.23457E+18", "spreadsheets"},
+		{decimal, "1,23457E+18", "spreadsheets"},
+		{decimal, "123.0", "floating-point"},
+		{decimal, "18446744073709551616", "does not fit in 64 bits"},
+		{decimal, "-9223372036854775809", "does not fit in 64 bits"},
+		{decimal, "-18446744073709551616", "does not fit in 64 bits"},
+		{decimal, "-", "not a decimal value"},
+		{decimal, "1_000", "not a decimal value"},
+		{reading{Notation: Binary, Bits: 4}, "0120", "not a binary value"},
+		{reading{Notation: Hex, Bits: 7, Padded: true}, "80", "does not fit in --bits 7"},
+	} {
+		if _, err := c.reading.encode(nil, []byte(c.text), records.Text); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got error %v, want one that says %q", c.text, err, c.want)
+		}
+	}
+}
+
+func TestInference(t *testing.T) {
+	const doubt = ""
+	for _, c := range []struct {
+		values, notation string
+		bits             int
+	}{
+		{"00ff00ff00ff00ff 1234567812345678", Hex, 64},
+		{"0000000000000000 0000000000000003", Hex, 64},
+		{"0x10 0x11", Hex, 8},
+		{"0b01 0bff 0c00", Hex, 16},
+		{"0b0101 0b0011", Binary, 4},
+		{"0101 1100", Binary, 4},
+		{"01010101 11001100 01210101", Binary, 8}, // the typing error is then reported
+		{"0000002000000400000000000100000800 0000000000000400000000000100000800", Hex, 136},
+		{"-1 18446744073709551615", Decimal, 64},
+		{"-1 -2", Decimal, 64},
+		{"5 17 123", Decimal, 64},
+		{"1 10 100", Decimal, 64},
+		{"9223372036854775807 1223372036854775807", Decimal, 64},
+		{"9223372036854775807 922337203685477580 1223372036854775807 bad", Decimal, 64},
+		{"1.23457E+18", Decimal, 64},
+		{"12345678 87654321", doubt, 0},
+		{"0012 0345", doubt, 0},
+	} {
+		var column records.Column
+		for value := range strings.FieldsSeq(c.values) {
+			column.Append([]byte(value), records.Text)
+		}
+		got := infer(&column, "")
+		if got.Notation != c.notation || (got.doubt != "") != (c.notation == doubt) || c.notation != doubt && got.Bits != c.bits {
+			t.Errorf("%s: got %+v, want %q of %d bits", c.values, got, c.notation, c.bits)
+		}
+	}
+}
