@@ -88,13 +88,17 @@ func (c *Config) Remote() bool {
 // starts serve later calls too, until Close.
 func (c *Config) Run(ctx context.Context, p *beam.Pipeline) error {
 	if !c.verbose {
+		// Beam and prism both log through slog.
 		slog.SetDefault(slog.New(slog.DiscardHandler))
 	}
 	err := c.run(ctx, p)
-	if c.verbose && c.flink.KeepLog() != "" {
-		slog.Info("Flink wrote a log", "path", c.flink.KeepLog())
+	if c.verbose {
+		if log := c.flink.KeepLog(); log != "" {
+			fmt.Fprintln(os.Stderr, "Flink's log is", log)
+		}
+		return err
 	}
-	if err == nil || errors.Is(err, ErrDryRun) || c.verbose {
+	if err == nil || errors.Is(err, ErrDryRun) {
 		return err
 	}
 	if ctx.Err() != nil && c.name != dataflowRunner { // Dataflow's error says if the job runs on.

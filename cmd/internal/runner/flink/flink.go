@@ -10,10 +10,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -74,7 +74,7 @@ func (r *Runner) Check() error {
 			return fmt.Errorf("--flink_job_server_jar: %w", err)
 		}
 	}
-	if _, err := r.settings(); err != nil {
+	if _, err := r.embedding(); err != nil {
 		return err
 	}
 	_, err := r.workers(context.Background())
@@ -99,12 +99,16 @@ func (r *Runner) workers(ctx context.Context) (portable.Workers, error) {
 	return portable.WorkersFromFlags(ctx, r.existing())
 }
 
-func (r *Runner) settings() (settings, error) {
-	memory, err := humanize.ParseBytes(r.memory)
-	if err != nil || memory < minMemory {
-		return settings{}, fmt.Errorf("--flink_memory must be a size of at least %s, such as 8GiB, not %q", humanize.IBytes(minMemory), r.memory)
+// embedding returns nil if Flink runs elsewhere.
+func (r *Runner) embedding() (e *embedding, err error) {
+	if r.existing() {
+		return e, nil
 	}
-	return settings{embedded: r.master == "", memory: memory}, nil
+	memory, err := humanize.ParseBytes(r.memory)
+	if err != nil || memory > math.MaxInt64/10 {
+		return nil, fmt.Errorf("--flink_memory must be a size such as 8GiB, not %q", r.memory)
+	}
+	return newEmbedding(int64(memory), *jobopts.Parallelism)
 }
 
 // Run runs p to its end, or cancels it when ctx ends.
@@ -117,7 +121,7 @@ func (r *Runner) Run(ctx context.Context, p *beam.Pipeline) error {
 	if err != nil {
 		return err
 	}
-	endpoint, err := r.endpoint(ctx)
+	endpoint, err := r.Endpoint(ctx)
 	if err != nil {
 		return err
 	}
@@ -139,33 +143,27 @@ func (r *Runner) Run(ctx context.Context, p *beam.Pipeline) error {
 	return err
 }
 
-// parallelism returns --parallelism, or else all that there is. -1 leaves it to the job server.
+// parallelism returns --parallelism, or else all the cluster's slots. -1 leaves it to the job server.
 func (r *Runner) parallelism(ctx context.Context) (int, error) {
-	available := runtime.GOMAXPROCS(0)
+	slots := 0
 	if r.master != "" {
-		slots, err := cluster(r.master).slots(ctx)
-		if err != nil {
+		var err error
+		if slots, err = cluster(r.master).slots(ctx); err != nil {
 			return 0, err
 		}
-		available = cmp.Or(slots, -1) // An idle cluster may have no TaskManagers yet.
-	} else if *jobopts.Endpoint != "" {
-		available = -1
 	}
-	if *jobopts.Parallelism > 0 {
-		return *jobopts.Parallelism, nil
-	}
-	return available, nil
+	return cmp.Or(max(*jobopts.Parallelism, 0), slots, -1), nil
 }
 
-// endpoint returns the job server's address, and starts one if there is none.
-func (r *Runner) endpoint(ctx context.Context) (string, error) {
+// Endpoint returns the job server's address, and starts one if there is none.
+func (r *Runner) Endpoint(ctx context.Context) (string, error) {
 	if *jobopts.Endpoint != "" {
 		return *jobopts.Endpoint, nil
 	}
 	if r.server != nil {
 		return r.server.endpoint, nil
 	}
-	s, err := r.settings()
+	e, err := r.embedding()
 	if err != nil {
 		return "", err
 	}
@@ -178,7 +176,7 @@ func (r *Runner) endpoint(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	if r.server, err = startServer(ctx, jars, s, r.log); err != nil {
+	if r.server, err = startServer(ctx, jars, e, r.log); err != nil {
 		return "", err
 	}
 	return r.server.endpoint, nil

@@ -25,7 +25,7 @@ var openedPackages = []string{"java.lang", "java.net", "java.io", "java.nio", "s
 	"java.text", "java.time", "java.util", "java.util.concurrent", "java.util.concurrent.atomic", "java.util.concurrent.locks"}
 
 // startServer returns once the server takes jobs. Without jars, it uses the cached ones.
-func startServer(ctx context.Context, jars string, s settings, log io.Writer) (_ *server, err error) {
+func startServer(ctx context.Context, jars string, e *embedding, log io.Writer) (_ *server, err error) {
 	if _, err := exec.LookPath("java"); err != nil {
 		return nil, SetupError("--runner=flink needs Java 11 or later, and java is not on PATH")
 	}
@@ -39,7 +39,7 @@ func startServer(ctx context.Context, jars string, s settings, log io.Writer) (_
 			_ = srv.stop()
 		}
 	}()
-	if err := os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(s.flinkConfig()), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(flinkConfig(e)), 0o600); err != nil {
 		return nil, err
 	}
 	classes := classPath(dir, jars)
@@ -51,11 +51,11 @@ func startServer(ctx context.Context, jars string, s settings, log io.Writer) (_
 	if err != nil {
 		return nil, err
 	}
-	return srv, srv.launch(ctx, classes, s, log)
+	return srv, srv.launch(ctx, classes, e, log)
 }
 
-func (srv *server) launch(ctx context.Context, classes string, s settings, log io.Writer) error {
-	args := append(s.jvmFlags(), "-Djava.io.tmpdir="+srv.dir, "-Dorg.slf4j.simpleLogger.showDateTime=true")
+func (srv *server) launch(ctx context.Context, classes string, e *embedding, log io.Writer) error {
+	args := append(jvmFlags(e), "-Djava.io.tmpdir="+srv.dir, "-Dorg.slf4j.simpleLogger.showDateTime=true")
 	for _, name := range openedPackages {
 		args = append(args, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
 	}
@@ -64,6 +64,7 @@ func (srv *server) launch(ctx context.Context, classes string, s settings, log i
 		"--artifacts-dir="+filepath.Join(srv.dir, "artifacts"), "--flink-conf-dir="+srv.dir)
 	// The server outlives ctx: it serves later jobs too.
 	jvm := exec.CommandContext(context.WithoutCancel(ctx), "java", args...)
+	jvm.Env = append(os.Environ(), "MALLOC_ARENA_MAX=2") // Else each thread keeps the sort buffers that it has freed.
 	jvm.Stderr = log
 	stdout, err := jvm.StdoutPipe()
 	if err != nil {
