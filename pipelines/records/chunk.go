@@ -27,7 +27,6 @@ type Chunk struct {
 	rows   []lines.Span // the records of CSV and JSON
 	cells  []Column     // the decoded columns of Parquet, by column of the file
 	line   int64        // lines between the start of the split and data
-	share  float64      // of a stream or of row groups, how much was read to get this far
 	// locate names a line of the split, or in Parquet a row, counted from 0.
 	locate func(line int64) string
 }
@@ -73,7 +72,7 @@ func (s *Source) readSplit(ctx context.Context, split Split, yield func(*Chunk) 
 	if split.Offset > 0 || split.Length < f.Size {
 		return s.readRange(ctx, split, yieldRecords)
 	}
-	text, err := s.openText(ctx, f)
+	text, err := s.openText(ctx, f, f.Size)
 	if err != nil {
 		return err
 	}
@@ -81,10 +80,7 @@ func (s *Source) readSplit(ctx context.Context, split Split, yield func(*Chunk) 
 	if _, err := io.CopyN(io.Discard, text, f.Start); err != nil {
 		return f.wrap(err)
 	}
-	return s.cut(ctx, split, text, func(c *Chunk) error {
-		c.share = float64(text.stored.n) / float64(f.Size)
-		return yieldRecords(c)
-	})
+	return s.cut(ctx, split, text, yieldRecords)
 }
 
 // readRange reads the lines that begin in a part of a seekable file.

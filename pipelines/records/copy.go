@@ -50,7 +50,7 @@ func copyStored(ctx context.Context, f *File, w io.Writer) error {
 
 func (s *Source) copyText(ctx context.Context, file int, keep func(number int64) bool, w io.Writer) (err error) {
 	f := &s.Files[file]
-	text, err := s.openText(ctx, f)
+	text, err := s.openText(ctx, f, f.Size)
 	if err != nil {
 		return err
 	}

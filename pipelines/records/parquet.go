@@ -128,7 +128,6 @@ func (s *Source) readRowGroup(ctx context.Context, split Split, table *parquetio
 				return fmt.Errorf("%s: %w", c.locate(first), s.Options.tooLong(f))
 			}
 		}
-		c.share = float64(first) / float64(split.Rows)
 		if err := yield(c); err != nil {
 			return err
 		}

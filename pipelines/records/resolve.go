@@ -135,7 +135,7 @@ func (s *Source) settle(ctx context.Context, index int) (finding, error) {
 
 // settleFromHead settles a text file from the shortest head that is enough.
 func (s *Source) settleFromHead(ctx context.Context, f *File) (found finding, err error) {
-	text, err := s.openText(ctx, f)
+	text, err := s.openText(ctx, f, f.Size)
 	if err != nil {
 		return found, err
 	}

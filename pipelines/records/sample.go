@@ -3,6 +3,7 @@ package records
 import (
 	"context"
 	"errors"
+	"io"
 	"math"
 
 	"example.com/simjoin/pipelines/storage"
@@ -24,7 +25,7 @@ type Sample struct {
 // The bounds on what a sample reads.
 const (
 	wholeBytes    = 1 << 20  // an input of this stored size is read whole
-	sampleBytes   = 24 << 20 // decoded, in all
+	sampleBytes   = 12 << 20 // decoded, in all
 	localWindows  = 512      // a window of a local file costs about 10 µs
 	remoteWindows = 32       // and a request on Cloud Storage
 	streamProbes  = 8        // streams and row groups can be read only from their start
@@ -153,14 +154,15 @@ func (s *Source) expectedRecords(split Split) float64 {
 	}
 }
 
-// runProbe reads chunks of p.split until it ends, or more than the given records or bytes have been read.
+// runProbe reads p.split. A stream or a row group is left once more than the given records or bytes have been read.
 func (s *Source) runProbe(ctx context.Context, p *probe, records, bytes int) error {
 	f := &s.Files[p.split.File]
 	p.read.Extra = make([]Column, len(s.Options.Extra))
 	var batch Batch
+	decoded := 0
 	err := s.readSplit(ctx, p.split, func(c *Chunk) error {
 		defer c.Release()
-		if c.share > 0 && (p.read.Values.Len() > records || bytes < 0) {
+		if !f.Seekable && (p.read.Values.Len() > records || decoded > bytes) {
 			return errEnough
 		}
 		if err := c.Parse(&batch); err != nil {
@@ -171,18 +173,36 @@ func (s *Source) runProbe(ctx context.Context, p *probe, records, bytes int) err
 			p.read.ValueBytes += int64(len(batch.Values.At(i)))
 		}
 		p.read.Records += int64(batch.Len())
-		p.storedRead = c.share * float64(p.split.Length)
-		bytes -= max(len(c.data), len(batch.Values.data))
+		decoded += max(len(c.data), len(batch.Values.data))
 		return nil
 	})
 	switch {
 	case err == nil:
 		p.read.Complete, p.storedRead = true, float64(p.split.Length)
+	case errors.Is(err, errEnough) && f.Format == Parquet:
+		p.storedRead = float64(p.split.Length) * float64(p.read.Records) / float64(p.split.Rows)
 	case errors.Is(err, errEnough):
+		expansion, err := s.expansion(ctx, f)
+		p.storedRead = float64(decoded) / expansion
+		return err
 	case f.Format == CSV && p.split.Offset > 0 && ctx.Err() == nil:
 		// The window began inside a quoted cell. The real read reports real faults.
 	default:
 		return err
 	}
 	return nil
+}
+
+// expansion returns how many bytes of text a stored byte yields at the start of a file. Counting what a probe
+// consumed would be cheaper, but a decompressor reads ahead by an amount that differs from run to run.
+func (s *Source) expansion(ctx context.Context, f *File) (float64, error) {
+	const storedBytes, mostExpansion = 512 << 10, 1000
+	stored := min(f.Size, storedBytes)
+	text, err := s.openText(ctx, f, stored)
+	if err != nil {
+		return 1, err
+	}
+	defer text.close()
+	decoded, _ := io.CopyN(io.Discard, text, mostExpansion*stored) // it ends in an error, being cut short
+	return float64(max(decoded, 1)) / float64(stored), nil
 }

@@ -50,7 +50,7 @@ func TestSampleOfALargeInput(t *testing.T) {
 		must(t, err)
 		again, err := source.Sample(t.Context(), n)
 		must(t, err)
-		if !reflect.DeepEqual(sample.Values, again.Values) {
+		if !reflect.DeepEqual(sample, again) {
 			t.Errorf("%s: two samples differ", name)
 		}
 		near := func(got int64, want float64) bool { return math.Abs(float64(got)/want-1) < 0.2 }

@@ -42,20 +42,21 @@ func (o *Options) charset() (encoding.Encoding, error) {
 type textReader struct {
 	io.Reader
 	charset      encoding.Encoding // nil if the file is UTF-8 already
-	stored       countingReader
+	stored       io.ReadCloser
 	decompressed io.ReadCloser
 }
 
-func (s *Source) openText(ctx context.Context, f *File) (*textReader, error) {
+// openText opens the first length stored bytes of a file.
+func (s *Source) openText(ctx context.Context, f *File, length int64) (*textReader, error) {
 	charset, err := s.Options.charset()
 	if err != nil {
 		return nil, err
 	}
 	t := &textReader{charset: charset}
-	if t.stored.ReadCloser, err = storage.OpenRange(ctx, f.File, 0, -1); err != nil {
+	if t.stored, err = storage.OpenRange(ctx, f.File, 0, length); err != nil {
 		return nil, err
 	}
-	if t.decompressed, err = f.codec().NewReader(&t.stored); err != nil {
+	if t.decompressed, err = f.codec().NewReader(t.stored); err != nil {
 		return nil, errors.Join(f.wrap(err), t.stored.Close())
 	}
 	buffered := bufio.NewReaderSize(t.decompressed, 16)
@@ -79,7 +80,7 @@ func (s *Source) openText(ctx context.Context, f *File) (*textReader, error) {
 
 func (t *textReader) close() {
 	closeReader(t.decompressed)
-	closeReader(&t.stored)
+	closeReader(t.stored)
 }
 
 // closeReader closes something that was only read, which can lose nothing.
@@ -88,17 +89,6 @@ func closeReader(c io.Closer) { _ = c.Close() }
 func (f *File) codec() compression.Codec {
 	codec, _ := compression.Of(f.Path)
 	return codec
-}
-
-type countingReader struct {
-	io.ReadCloser
-	n int64
-}
-
-func (r *countingReader) Read(p []byte) (int, error) {
-	n, err := r.ReadCloser.Read(p)
-	r.n += int64(n)
-	return n, err
 }
 
 // firstInvalid returns the position of the first byte that is not UTF-8, or len(text).

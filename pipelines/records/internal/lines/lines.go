@@ -1,7 +1,11 @@
 // Package lines finds line ends. A line ends at LF, CRLF or a lone CR, in any mixture.
 package lines
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 // A Span is the half-open range of bytes that a line, row or value occupies in a buffer.
 type Span struct{ Start, End uint32 }
@@ -100,12 +104,14 @@ func Split(data []byte, spans []Span) {
 	}
 	start := 0
 	if bytes.IndexByte(data, '\r') < 0 {
-		for i := range len(spans) - 1 {
+		if len(data) < shortLineBytes*len(spans) {
+			spans, start = splitShort(data, spans)
+		}
+		for ; len(spans) > 1; spans = spans[1:] {
 			end := start + bytes.IndexByte(data[start:], '\n')
-			spans[i] = NewSpan(start, end)
+			spans[0] = NewSpan(start, end)
 			start = end + 1
 		}
-		spans = spans[len(spans)-1:]
 	}
 	ends := NewEnds()
 	for i := range spans {
@@ -134,4 +140,28 @@ func splitEqual(data []byte, spans []Span) bool {
 		end += width
 	}
 	return true
+}
+
+// shortLineBytes is the mean length below which splitShort beats a search for each line.
+const shortLineBytes = 32
+
+// splitShort finds all LFs of 64 bytes at once. It returns the spans that it left, and where the first of them begins.
+func splitShort(data []byte, spans []Span) (rest []Span, start int) {
+	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	const gather = 0x0002040810204081 // multiplies the top bit of each byte into the top byte
+	n := 0
+	for base := 0; base+64 <= len(data); base += 64 {
+		block, mask := (*[64]byte)(data[base:]), uint64(0)
+		for i := 0; i < 64; i += 8 {
+			word := binary.LittleEndian.Uint64(block[i:]) ^ ones*'\n'
+			zeros := ^(word&low7 + low7 | word | low7)
+			mask = mask>>8 | zeros*gather&(0xff<<56)
+		}
+		for ; mask != 0; mask &= mask - 1 {
+			end := base + bits.TrailingZeros64(mask)
+			spans[n] = NewSpan(start, end)
+			n, start = n+1, end+1
+		}
+	}
+	return spans[n:], start
 }

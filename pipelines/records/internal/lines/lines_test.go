@@ -3,6 +3,7 @@ package lines
 import (
 	"bytes"
 	"io"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func everyText(prefix string, check func(text string)) {
 }
 
 func TestCountAndSplitAgreeWithARegexp(t *testing.T) {
-	everyText("", func(text string) {
+	check := func(text string) {
 		want := lineEnd.Split(text, -1)
 		if got := Count([]byte(text)); got != len(want)-1 {
 			t.Fatalf("Count(%q) = %d, want %d", text, got, len(want)-1)
@@ -40,7 +41,16 @@ func TestCountAndSplitAgreeWithARegexp(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Fatalf("Split(%q) = %q, want %q", text, got, want)
 		}
-	})
+	}
+	everyText("", check)
+	rng := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		text := make([]byte, rng.IntN(300))
+		for i := range text {
+			text[i] = "\n\x0b\x8a\x00a"[rng.IntN(5)] // and bytes that word-wide arithmetic could take for LF
+		}
+		check(string(text))
+	}
 }
 
 func TestRangeReadsTheLinesThatBeginInIt(t *testing.T) {

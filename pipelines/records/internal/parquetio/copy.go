@@ -19,7 +19,7 @@ const (
 func (f *File) CopyKept(ctx context.Context, keep func(number int64) bool, w io.Writer) (err error) {
 	defer reportDamage(&err)
 	root := f.file.Root()
-	writer := parquet.NewWriter(w, parquet.NewSchema(root.Name(), portable{root}), parquet.DictionaryMaxBytes(dictionaryBytes))
+	writer := parquet.NewGenericWriter[any](w, parquet.NewSchema(root.Name(), portable{root}), parquet.DictionaryMaxBytes(dictionaryBytes))
 	for _, entry := range f.file.Metadata().KeyValueMetadata {
 		writer.SetKeyValueMetadata(entry.Key, entry.Value)
 	}
@@ -32,7 +32,7 @@ func (f *File) CopyKept(ctx context.Context, keep func(number int64) bool, w io.
 	return writer.Close()
 }
 
-func copyRowGroup(ctx context.Context, writer *parquet.Writer, group parquet.RowGroup, keepNext func() bool) (err error) {
+func copyRowGroup(ctx context.Context, writer *parquet.GenericWriter[any], group parquet.RowGroup, keepNext func() bool) (err error) {
 	reader := group.Rows()
 	defer func() { err = errors.Join(err, reader.Close()) }()
 	rows, kept := make([]parquet.Row, copyRows), make([]parquet.Row, 0, copyRows)
