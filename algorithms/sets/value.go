@@ -100,6 +100,13 @@ func Size(value []byte) float64 {
 	return s.size
 }
 
+// Codes returns a view of the hashes that stand for the tokens of a value, in increasing order.
+func Codes(value []byte) []uint64 {
+	var s set
+	s.parse(value)
+	return s.codes
+}
+
 // cutWords views the start of data as n words, which need not be aligned. Like the shuffle, it assumes a little-endian
 // machine.
 func cutWords[W uint64 | float64](data []byte, n int) (words []W, rest []byte) {
