@@ -26,6 +26,8 @@ type Input struct {
 	Left, Right int64
 	// Across asks for the pairs between two collections.
 	Across bool
+	// Serialised says that the runner encodes and copies what it shuffles, which makes each byte far dearer.
+	Serialised bool
 }
 
 // Records returns the size of the whole input.
@@ -78,6 +80,10 @@ func fit(m Metric, algorithm string, in *Input) Candidate {
 	c, err := m.Plan(algorithm, in)
 	if err != nil {
 		c = Candidate{Unfit: err.Error()}
+	}
+	if in.Serialised {
+		const secondsPerByte = 9e-9 // measured on Flink
+		c.CPUSeconds += secondsPerByte * c.ShuffleBytes
 	}
 	c.Algorithm = algorithm
 	return c

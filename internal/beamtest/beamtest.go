@@ -42,6 +42,9 @@ func (r Runner) Run(ctx context.Context, p *beam.Pipeline) error {
 // Local is true.
 func (Runner) Local() bool { return true }
 
+// Overhead is 1, as tests are small.
+func (Runner) Overhead() float64 { return 1 }
+
 // Remote is false.
 func (Runner) Remote() bool { return false }
 

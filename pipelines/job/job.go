@@ -32,6 +32,8 @@ type Runner interface {
 	Run(ctx context.Context, p *beam.Pipeline) error
 	// Local reports whether the whole job must fit in this process's memory.
 	Local() bool
+	// Overhead is how many bytes of memory a local runner takes for each byte that it shuffles.
+	Overhead() float64
 	// Remote reports whether workers may be on other machines.
 	Remote() bool
 }

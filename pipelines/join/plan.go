@@ -49,10 +49,8 @@ func (j *joinJob) forecast() string {
 
 // fitInMemory refuses a shuffle that memory cannot hold, and lowers the limit on pairs to what is left.
 func (j *joinJob) fitInMemory(forced bool) error {
-	const (
-		overhead  = 1.4 // part-filled blocks, and garbage not yet collected
-		pairBytes = 30  // a packed pair in two stages, and its share of the sort
-	)
+	const pairBytes = 20 // a packed pair, and its share of the sort
+	overhead := j.runner.Overhead()
 	limit, err := job.MemoryLimit(j.MaxMemory)
 	if err != nil {
 		return err
@@ -67,7 +65,7 @@ func (j *joinJob) fitInMemory(forced bool) error {
 			j.forecast(), job.Size(need), job.Size(float64(limit)), advice)
 	}
 	// The shuffle's blocks are freed as the pairs are made, so count only half of them.
-	if room := int64((float64(limit) - need/2) / pairBytes); room < j.plan.MaxPairs {
+	if room := int64((float64(limit) - need/2) / (overhead * pairBytes)); room < j.plan.MaxPairs {
 		j.plan.MaxPairs = max(room, 1)
 		j.plan.Advice = fmt.Sprintf(" in %s of memory%s, or use --runner=flink", job.Size(float64(limit)), fewerPairs)
 	}

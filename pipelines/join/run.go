@@ -93,6 +93,7 @@ func (j *joinJob) open(ctx context.Context, comparison Comparison) (err error) {
 		j.metric = join.Blocked(j.metric, j.setup.Width)
 	}
 	j.sample = j.packing.describe(j.sampled)
+	j.sample.Serialised = !j.runner.Local()
 	return nil
 }
 

@@ -78,6 +78,16 @@ func (c *Config) Check() error {
 // Local reports whether the whole job must fit in this process's memory.
 func (c *Config) Local() bool { return c.name == directRunner || c.name == prismRunner }
 
+// Overhead is how many bytes of memory a local runner takes for each byte that
+// it shuffles. The direct runner adds only part-filled blocks and garbage;
+// prism keeps several encoded copies.
+func (c *Config) Overhead() float64 {
+	if c.name == prismRunner {
+		return 8
+	}
+	return 1.4
+}
+
 // Remote reports whether workers may be on other machines.
 func (c *Config) Remote() bool {
 	return c.name == dataflowRunner || c.name == flinkRunner && c.flink.Remote()
