@@ -6,32 +6,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
+	"example.com/simjoin/algorithms/dedup/deduptest"
 	"example.com/simjoin/algorithms/text"
 )
 
-// plainWords is the definition, applied to a whole text at once.
-func plainWords(s string) []string {
-	var spaced strings.Builder
-	for _, r := range cases.Fold().String(norm.NFKC.String(s)) {
-		switch {
-		case !unicode.IsLetter(r) && !unicode.IsMark(r) && !unicode.IsDigit(r):
-			spaced.WriteByte(' ')
-		case r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
-			spaced.WriteString(" " + string(r) + " ")
-		default:
-			spaced.WriteRune(r)
-		}
-	}
-	return strings.Fields(spaced.String())
-}
-
 func plainShingles(tokens text.Tokens, s string) (shingles []string) {
-	units := plainWords(s)
+	units := deduptest.Words(s)
 	switch tokens.Unit {
 	case text.Items:
 		return strings.Fields(s)
@@ -41,7 +22,7 @@ func plainShingles(tokens text.Tokens, s string) (shingles []string) {
 	for i := 0; i+tokens.K <= len(units); i++ {
 		shingles = append(shingles, strings.Join(units[i:i+tokens.K], " "))
 	}
-	if whole := strings.Fields(cases.Fold().String(norm.NFKC.String(s))); shingles == nil && len(whole) > 0 {
+	if whole := strings.Fields(deduptest.Fold(s)); shingles == nil && len(whole) > 0 {
 		return []string{"whole: " + strings.Join(whole, " ")}
 	}
 	return shingles
@@ -97,12 +78,12 @@ func TestSpansPointAtTheirWords(t *testing.T) {
 	random, shingler := rand.New(rand.NewPCG(3, 4)), text.NewShingler(text.Tokens{Unit: text.Words, K: 1})
 	for range 5000 {
 		s := randomText(random)
-		words, hashes, spans := plainWords(s), shingler.AppendWords(nil, []byte(s)), shingler.AppendSpans(nil, []byte(s))
+		words, hashes, spans := deduptest.Words(s), shingler.AppendWords(nil, []byte(s)), shingler.AppendSpans(nil, []byte(s))
 		if len(spans) != len(words) {
 			t.Fatalf("%+q: %d spans, want %+q", s, len(spans), words)
 		}
 		for i, span := range spans {
-			if span.Hash != hashes[i] || !slices.Contains(plainWords(s[span.Start:span.End]), words[i]) {
+			if span.Hash != hashes[i] || !slices.Contains(deduptest.Words(s[span.Start:span.End]), words[i]) {
 				t.Fatalf("%+q: word %+q has the span %+q", s, words[i], s[span.Start:span.End])
 			}
 		}
