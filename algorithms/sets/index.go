@@ -3,6 +3,7 @@ package sets
 import (
 	"math/bits"
 	"slices"
+	"sort"
 
 	"example.com/simjoin/algorithms/join"
 )
@@ -26,8 +27,10 @@ type index struct {
 	probes  []entry // of all rows, in order
 	lists   []list
 	entries []entry
-	met     []uint32 // for each row, one more than the last row that it was nominated with
-	found   []uint32
+	// entryBitmaps repeats the bitmap of each entry's row, so that a list's are side by side.
+	entryBitmaps []uint64
+	met          []uint32 // for each row, one more than the last row that it was nominated with
+	found        []uint32
 }
 
 func (w *prefixWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
@@ -76,7 +79,7 @@ func (w *prefixWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
 				break
 			}
 			l := listOf(e, 0)
-			w.entries[l.end] = e
+			w.entries[l.end], w.entryBitmaps[l.end] = e, sieve.bitmap
 			l.end++
 		}
 		rest = rest[n:]
@@ -114,6 +117,7 @@ func (w *prefixWorker) placeLists() (used int64) {
 		used += int64(count(l.end > 0))
 	}
 	w.entries = slices.Grow(w.entries[:0], int(total))[:total]
+	w.entryBitmaps = slices.Grow(w.entryBitmaps[:0], int(total))[:total]
 	return used
 }
 
@@ -126,28 +130,21 @@ func (w *prefixWorker) nominate(probe entry, l *list, s sieve) int64 {
 	for l.start < l.end && !fits(w.entries[l.start]) {
 		l.start++
 	}
-	largest := (float64(probe.rest)*size - base) / w.perSmall
 	entries := w.entries[l.start:l.end]
-	for k := 0; ; k++ {
-		k += s.skip(entries[k:], outlines, largest)
-		if k == len(entries) || outlines[entries[k].row].size > largest {
-			return int64(k)
-		}
-		if e := entries[k]; e.tag == probe.tag && fits(e) && w.met[e.row] != probe.row+1 {
+	if largest := (float64(probe.rest)*size - base) / w.perSmall; largest < size {
+		entries = entries[:sort.Search(len(entries), func(k int) bool { return outlines[entries[k].row].size > largest })]
+	}
+	if len(entries) == 0 {
+		return 0
+	}
+	limit := s.limit(outlines[entries[0].row].size, outlines[entries[len(entries)-1].row].size)
+	for k := range w.scanner.Near(w.entryBitmaps[l.start:][:len(entries)], s.bitmap, limit) {
+		if e := entries[k]; e.tag == probe.tag && w.met[e.row] != probe.row+1 && fits(e) && !s.rejects(outlines[e.row]) {
 			w.met[e.row] = probe.row + 1
 			w.found = append(w.found, e.row)
 		}
 	}
-}
-
-// skip counts the entries before the first that passes the sieve or is too large. It is the innermost loop.
-func (s sieve) skip(entries []entry, outlines []outline, largest float64) int {
-	for k := range entries {
-		if o := outlines[entries[k].row]; o.size > largest || !s.rejects(o) {
-			return k
-		}
-	}
-	return len(entries)
+	return int64(len(entries))
 }
 
 // report verifies the rows that were nominated with a larger one.

@@ -22,12 +22,13 @@ func (s lengthScheme) Layout() join.Layout {
 }
 
 func (s lengthScheme) NewWorker() join.Worker {
-	return &lengthWorker{s.Bands, rows{verifier: newVerifier(s.Metric)}}
+	return &lengthWorker{bands: s.Bands, rows: rows{verifier: newVerifier(s.Metric)}}
 }
 
 type lengthWorker struct {
-	bands bands
 	rows
+	bands   bands
+	bitmaps []uint64
 }
 
 func (w *lengthWorker) Map(values *join.Values, out *join.Routes) {
@@ -42,6 +43,7 @@ func (w *lengthWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
 	_, ceiling := w.bands.ofCell(cell)
 	w.load(g)
 	out.Keys++
+	w.bitmaps = w.bitmaps[:0]
 	from, to := 0, 0
 	for k := range w.all {
 		large, sieve := &w.all[k], w.sieve(k)
@@ -49,8 +51,8 @@ func (w *lengthWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
 			from++
 		}
 		out.Comparisons += int64(to - from)
-		for i, outline := range w.outlines[from:to] {
-			if sieve.rejects(outline) {
+		for i := range w.scanner.Near(w.bitmaps[from:to], sieve.bitmap, sieve.limit(w.all[from].size, large.size)) {
+			if sieve.rejects(w.outlines[from+i]) {
 				continue
 			}
 			if small := &w.all[from+i]; g.Wants(small.id, large.id) && !w.rejectsWide(small, large) {
@@ -59,7 +61,7 @@ func (w *lengthWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
 				}
 			}
 		}
-		to += count(large.size < ceiling)
+		w.bitmaps, to = append(w.bitmaps, sieve.bitmap), to+count(large.size < ceiling)
 	}
 }
 
@@ -92,7 +94,7 @@ func (m Metric) planLength(s *sample) join.Candidate {
 		c.Communication += rows * max(rows/float64(maxRows), 1)
 	}
 	c.Scheme, c.Detail = scheme, fmt.Sprintf("%.0f bands of sizes", c.Reducers)
-	c.ReducerCost = float64(fitting)*s.pairScale()
+	c.ReducerCost = float64(fitting) * s.pairScale()
 	s.price(&c, c.Communication*s.bytes, c.ReducerCost*s.secondsPerPair())
 	return c
 }

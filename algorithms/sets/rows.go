@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/simjoin/algorithms/join"
+	"example.com/simjoin/algorithms/sets/internal/bitmaps"
 )
 
 // Most pairs that a reducer looks at are ruled out by bitmaps (Sandes, Teodoro and Melo, "Bitmap Filter", 2020). Each
@@ -32,6 +33,7 @@ type rows struct {
 	outlines []outline
 	lightest float64 // the least weight of a token
 	wide     []uint64
+	scanner  bitmaps.Scanner
 	bySize   []sized
 	sorted   []sized
 }
@@ -96,6 +98,14 @@ func (r *rows) sieve(large int) sieve {
 // rejects is written so that it lets a pair pass if the weights are extreme enough to give a NaN.
 func (s sieve) rejects(small outline) bool {
 	return float64(bits.OnesCount64(s.bitmap^small.bitmap)) > s.base+s.perSize*small.size
+}
+
+// limit returns the most bits in which a match can differ, if its size is in the given range.
+func (s sieve) limit(from, to float64) int {
+	if most := s.base + max(s.perSize*from, s.perSize*to); most < 64 {
+		return int(most)
+	}
+	return 64
 }
 
 // rejectsWide tries bitmaps that are wide enough for long sets, whose 64-bit ones are full of noise.

@@ -47,7 +47,7 @@ func (s *sample) pairScale() float64 {
 }
 
 // secondsPerPair is the time to rule out a pair by bitmaps, fitted on an AMD EPYC.
-func (s *sample) secondsPerPair() float64 { return 1e-9 + 0.05e-9*s.tokens }
+func (s *sample) secondsPerPair() float64 { return 0.3e-9 + 0.05e-9*s.tokens }
 
 // price completes a forecast, given the bytes of the values that are shuffled and the time to compare them.
 func (s *sample) price(c *join.Candidate, bytes, compareSeconds float64) {
