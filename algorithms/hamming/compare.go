@@ -1,26 +1,73 @@
 package hamming
 
 import (
-	"slices"
+	"iter"
 
 	"example.com/simjoin/algorithms/hamming/scan"
 	"example.com/simjoin/algorithms/join"
 )
 
+// A batch is the values of a group, or of one bucket of it.
+type batch struct {
+	scan.Strings
+	// left is the number of values of the first collection, which come first. All pairs are wanted if self is set.
+	left int
+	self bool
+	// rows has the row of each value in the group. It is nil for a whole group.
+	rows []uint32
+}
+
+func (m Metric) batchOf(g *join.Group) *batch {
+	return &batch{Strings: m.strings(&g.Values), left: g.Left, self: g.Self}
+}
+
+func (b *batch) row(i uint32) uint32 {
+	if b.rows == nil {
+		return i
+	}
+	return b.rows[i]
+}
+
+// sides returns the values of the smaller collection, none in a self-join, and the rest. The scan takes its tiles from
+// the rest, which fill them better.
+func (b *batch) sides() (few, rest scan.Span) {
+	left, n := uint32(b.left), uint32(b.Len())
+	switch {
+	case b.self:
+		return scan.Span{}, scan.Span{To: n}
+	case 2*left <= n:
+		return scan.Span{To: left}, scan.Span{From: left, To: n}
+	}
+	return scan.Span{From: left, To: n}, scan.Span{To: left}
+}
+
+func (b *batch) shape() shape {
+	few, rest := b.sides()
+	return shape{float64(few.Len()), float64(rest.Len()), b.self}
+}
+
+// chunks yields the values in runs that stay in cache for several passes, each with the index of its first.
+func (b *batch) chunks() iter.Seq2[int, scan.Strings] {
+	const chunkWords, fewestRows = 2048, 64
+	return func(yield func(int, scan.Strings) bool) {
+		n, step := b.Len(), max(chunkWords/b.Width, fewestRows)
+		for from := 0; from < n && yield(from, b.Slice(from, min(from+step, n))); from += step {
+		}
+	}
+}
+
 // A comparer is the part of a reducer that Naive, Splitting and Pieces share. It scans sketches, measures the pairs
 // that pass, and reports those that are within the distance and owned by the pieces at hand.
 type comparer struct {
 	Metric
-	planes int
-
-	values list
-	self   bool
 	out    *join.Matches
-	table  scan.Table
-	// arranged has the row at each position of the table.
-	arranged []uint32
-	claims   []claim
-	counting []uint32
+	claims []claim
+
+	batch *batch
+	limit int
+	table scan.Table
+	// order has the index in the batch of each position of the table.
+	order []uint32
 }
 
 // A claim says that the pairs at hand are those owned by pieces[index].
@@ -29,76 +76,60 @@ type claim struct {
 	index  int
 }
 
-// A batch is some rows of a group. Across two collections, the first few are of the one and the rest of the other.
-type batch struct {
-	rows []uint32
-	few  int
-}
-
-// begin starts on a group and returns all its rows.
-func (c *comparer) begin(g *join.Group, out *join.Matches) batch {
-	c.values, c.self, c.out = list{g.Words(), c.words()}, g.Self, out
-	c.table.Fold(c.values.words, c.values.width, c.planes)
-	n := g.Len()
-	for len(c.counting) < n {
-		c.counting = append(c.counting, uint32(len(c.counting)))
+// sketch starts on a batch. While each chunk is in cache, it is also shown to visit.
+func (c *comparer) sketch(b *batch, f *filter, visit func(first int, chunk scan.Strings)) {
+	c.batch, c.limit, c.order = b, f.Limit, scan.Resize(c.order, b.Len())
+	c.table.Reset(b.Len(), f.Planes)
+	for first, chunk := range b.chunks() {
+		c.table.Fold(first, chunk, f.Bits)
+		visit(first, chunk)
 	}
-	switch {
-	case g.Self:
-		return batch{rows: c.counting[:n]}
-	case 2*g.Left <= n:
-		return batch{c.counting[:n], g.Left}
+}
+
+// compareAll compares every wanted pair of a batch. The filter must pass all that match.
+func (c *comparer) compareAll(b *batch, f *filter) {
+	c.sketch(b, f, func(int, scan.Strings) {})
+	few, rest := b.sides()
+	c.order = c.order[:0]
+	for _, side := range []scan.Span{few, rest} {
+		for i := side.From; i < side.To; i++ {
+			c.order = append(c.order, i)
+		}
 	}
-	// Tiles come from the rest, which fill them better if they are the larger side.
-	return batch{slices.Concat(c.counting[g.Left:n], c.counting[:g.Left]), n - g.Left}
-}
-
-func (c *comparer) shape(b batch) shape {
-	return shape{few: float64(b.few), rest: float64(len(b.rows) - b.few), self: c.self}
-}
-
-func (c *comparer) arrange(rows []uint32) {
-	c.arranged = rows
-	c.table.Arrange(rows)
-}
-
-// compareAll compares every wanted pair of a batch.
-func (c *comparer) compareAll(b batch) {
-	c.arrange(b.rows)
-	var queries [2]scan.Span
-	spans := queries[:0]
-	if b.few > 0 {
-		spans = append(spans, scan.Span{To: uint32(b.few)})
+	c.table.Arrange(c.order)
+	var queries []scan.Span
+	if few.Len() > 0 {
+		queries = []scan.Span{{To: uint32(few.Len())}}
 	}
-	c.compare(scan.Span{From: uint32(b.few), To: uint32(len(b.rows))}, spans, c.self)
+	c.compare(scan.Span{From: uint32(few.Len()), To: uint32(b.Len())}, queries, b.self)
 }
 
-// compare compares a bucket with spans that come before it, and if asked with itself.
+// compare compares a bucket of the table with spans that come before it, and if asked with itself.
 func (c *comparer) compare(bucket scan.Span, queries []scan.Span, itself bool) {
 	n, others := bucket.Len(), 0
 	for _, span := range queries {
 		others += span.Len()
 	}
 	c.out.Comparisons += int64(n) * int64(others)
-	if itself && n > 1 {
+	if itself = itself && n > 1; itself {
 		c.out.Comparisons += int64(n) * int64(n-1) / 2
 		queries = append(queries, bucket)
 	}
 	for from := bucket.From; from < bucket.To; from += scan.Lanes {
 		tile := scan.Span{From: from, To: min(from+scan.Lanes, bucket.To)}
-		if itself && n > 1 {
+		if itself {
 			queries[len(queries)-1].To = tile.To - 1
 		}
-		for _, hit := range c.table.Near(tile, queries, c.Distance) {
+		for _, hit := range c.table.Near(tile, queries, c.limit) {
 			for query, row := range hit.Pairs(from) {
-				c.verify(c.arranged[query], c.arranged[row])
+				c.verify(c.order[query], c.order[row])
 			}
 		}
 	}
 }
 
 func (c *comparer) verify(i, j uint32) {
-	a, b := c.values.at(i), c.values.at(j)
+	a, b := c.batch.At(i), c.batch.At(j)
 	d := distance(a, b)
 	if d > c.Distance {
 		return
@@ -108,5 +139,5 @@ func (c *comparer) verify(i, j uint32) {
 			return
 		}
 	}
-	c.out.Add(int(i), int(j), uint64(d))
+	c.out.Add(int(c.batch.row(i)), int(c.batch.row(j)), uint64(d))
 }

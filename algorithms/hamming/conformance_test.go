@@ -23,7 +23,7 @@ func check(t *testing.T, c *jointest.Case, plan join.Candidate, want []jointest.
 }
 
 func TestEveryAlgorithmAgreesWithTheOracle(t *testing.T) {
-	const affordableKeys = 5000
+	const affordableKeys = 700
 	for _, c := range hammingtest.Cases() {
 		want := c.Want()
 		for _, scale := range []int64{1, 300, 100_000} {

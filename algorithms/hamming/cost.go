@@ -2,6 +2,7 @@ package hamming
 
 import (
 	"math"
+	"slices"
 
 	"example.com/simjoin/algorithms/hamming/scan"
 	"example.com/simjoin/algorithms/join"
@@ -9,12 +10,11 @@ import (
 
 // The times of a reducer's steps, fitted on an AMD EPYC.
 const (
-	sortSeconds      = 1.5e-9 // to key a row and put it in its bucket
-	planeSeconds     = 0.4e-9 // to move one plane of its sketch
-	lookupSeconds    = 1e-9   // to look at a bucket, or at a byte of a piece with a radius
+	sortSeconds      = 2e-9   // to key a row and put it in its bucket
+	passSeconds      = 0.5e-9 // for each pass over a word or a byte of it
+	lookupSeconds    = 1e-9   // to look at a bucket
 	tileSeconds      = 12e-9  // to start on a tile
 	spanSeconds      = 4e-9   // to start on a span of queries
-	verifySeconds    = 10e-9  // to measure a pair that passes the scan
 	numberingSeconds = 10e-9  // to look up a key of plain Splitting
 )
 
@@ -56,10 +56,19 @@ func nearShare(weight float64, radius int) float64 {
 	return min(ball(int(math.Round(weight)), radius)*math.Exp2(-weight), 1)
 }
 
-func (s *survey) pairSeconds() float64 { return scan.SecondsPerPair(s.planes) }
+// rowSeconds is the time to sketch a row and arrange it.
+func (f *filter) rowSeconds() float64 { return float64(len(f.Bits)+f.Planes) * passSeconds }
 
-// foldSeconds is the time to sketch a row.
-func (s *survey) foldSeconds() float64 { return float64(s.words()) * 2 * planeSeconds }
+// measureSeconds is the time to measure the pairs that pass the scan, and if asked to find their owners.
+func measureSeconds(passed, compared float64, owned bool) float64 {
+	// Rare passes cost more, as each upsets the scan's branches and finds its values out of cache.
+	const distanceSeconds, ownerSeconds, surpriseSeconds, rare = 5e-9, 10e-9, 60e-9, 1e-3
+	seconds := passed*distanceSeconds + passed/(1+passed/(rare*compared+1e-30))*surpriseSeconds
+	if owned {
+		seconds += passed * ownerSeconds
+	}
+	return seconds
+}
 
 // largePairs returns the number of pairs that take several times as long to scan as a bucket takes to survey.
 func (m Metric) largePairs(planes int) float64 {
@@ -68,14 +77,14 @@ func (m Metric) largePairs(planes int) float64 {
 
 // bestKeyBits returns the length of key with which a batch is joined fastest on a piece of that weight. Longer keys mean
 // fewer comparisons, but in buckets too small to fill the scan's tiles.
-func bestKeyBits(p *piece, s shape, planes int, weight float64) (keyBits int, best work) {
+func bestKeyBits(p *piece, s shape, weight float64) (keyBits int, best work) {
 	const maxKeyBits = 22
 	longest := min(int(math.Log2(s.rows()+1))+1, maxKeyBits)
 	if p.Radius > 0 {
 		longest = min(longest, p.To-p.From)
 	}
 	for k := max(longest, 1); k >= 1; k-- {
-		w := bucketWork(p, s, planes, k, weight)
+		w := bucketWork(p, s, k, weight)
 		if keyBits > 0 && w.seconds > best.seconds {
 			break
 		}
@@ -85,7 +94,7 @@ func bestKeyBits(p *piece, s shape, planes int, weight float64) (keyBits int, be
 }
 
 // bucketWork forecasts joinPiece on evenly spread keys.
-func bucketWork(p *piece, s shape, planes, keyBits int, weight float64) (w work) {
+func bucketWork(p *piece, s shape, keyBits int, weight float64) (w work) {
 	buckets := math.Exp2(float64(keyBits))
 	used, share := occupied(buckets, math.Exp2(min(weight, 64))), nearShare(min(weight, float64(keyBits)), p.Radius)
 	if p.Radius == 0 {
@@ -100,53 +109,53 @@ func bucketWork(p *piece, s shape, planes, keyBits int, weight float64) (w work)
 	tiles := max(filled, s.rest/scan.Lanes+filled/2)
 	spans := tiles * met * occupied(used, queries) / used
 	steps := tiles*met*queries/used + spans*(scan.Burst-1)/2
-	perRow := sortSeconds + float64(planes)*planeSeconds + float64(len(p.Masks)-1)*planeSeconds
+	perRow := sortSeconds + p.Chain.rowSeconds() + float64(len(p.Bits)-1)*2*passSeconds
 	if p.Radius > 0 {
-		perRow += float64(p.To-p.From) / 8 * lookupSeconds / 2
+		perRow += float64(p.To-p.From) / 8 * passSeconds
 	}
 	w.seconds = s.rows()*perRow + (buckets+filled*ball(keyBits, p.Radius))*lookupSeconds +
-		tiles*tileSeconds + spans*spanSeconds + steps*scan.Lanes*scan.SecondsPerPair(planes)
+		tiles*tileSeconds + spans*spanSeconds + steps*scan.Lanes*scan.SecondsPerPair(p.Chain.Planes)
 	return w
 }
 
 // price forecasts the joining of a batch on every piece, when each piece's keys are spread over a number of cells.
 func (s *survey) price(split split, whole shape, cells float64, refine bool) (total work) {
-	cell := whole.over(cells)
-	// The pieces are alike, so the first and the last can stand for all.
-	for _, p := range []*piece{&split.pieces[0], &split.pieces[len(split.pieces)-1]} {
-		weight := s.weight(p)
-		used := min(cells, math.Exp2(min(weight, 64)))
-		if used < cells {
-			cell = whole.over(used)
-		}
-		_, w := bestKeyBits(p, cell, s.planes, weight-math.Log2(used))
-		total.add(used*float64(len(split.pieces))/2, w)
+	count, first := float64(len(split.pieces)), &split.pieces[0]
+	// Pieces are alike but for their radii, which rise.
+	greater := float64(len(split.pieces) - slices.IndexFunc(split.pieces, func(p piece) bool {
+		return p.Radius == split.pieces[len(split.pieces)-1].Radius
+	}))
+	for i, times := range []float64{count - greater, greater} {
+		p := &split.pieces[i*(len(split.pieces)-1)]
+		used := min(cells, math.Exp2(min(s.weight(p), 64)))
+		_, w := bestKeyBits(p, whole.over(used), s.weight(p)-math.Log2(used))
+		total.add(used*times, w)
 	}
-	clustered := split.excess * whole.pairs() * float64(len(split.pieces))
-	total.add(clustered, work{comparisons: 1, seconds: s.pairSeconds()})
+	comparison := work{comparisons: 1, seconds: scan.SecondsPerPair(split.planes)}
+	total.add(split.excess*whole.pairs()*count, comparison)
+	measuring := measureSeconds(split.passed(count*whole.pairs(), total.comparisons), total.comparisons, true)
 
-	if p := &split.pieces[0]; refine && p.Radius == 0 {
-		bucket := whole.over(1 / (math.Exp2(-s.weight(p)) + split.excess))
-		if bucket.pairs() > s.largePairs(s.planes) {
-			_, inner := s.within(p).bestSplit(bucket)
+	bucket := whole.over(1 / (math.Exp2(-s.weight(first)) + split.excess))
+	if refine && first.Radius == 0 && bucket.pairs() > s.largePairs(split.planes) {
+		if pieces, inner := s.within(first).bestSplit(bucket, split.planes); pieces != nil {
 			buckets := total.comparisons / bucket.pairs()
-			total.add(-total.comparisons, work{comparisons: 1, seconds: s.pairSeconds()})
+			total.add(-total.comparisons, comparison)
 			total.add(buckets, inner)
+			measuring = split.alike * count * whole.pairs() * measureSeconds(1, 1, true)
 		}
 	}
-	// A matching pair is met on about a third of the pieces.
-	verified := min(s.passRate*whole.pairs()*max(float64(len(split.pieces))/3, 1), total.comparisons)
-	total.seconds += verified * verifySeconds
+	total.seconds += measuring
 	return total
 }
 
-// bestSplit returns the fastest pieces for a batch, or none if it is better scanned whole.
-func (s *survey) bestSplit(batch shape) (pieces []piece, best work) {
-	// A split must promise a clear gain, since it measures the matching pairs more than once.
+// bestSplit returns the fastest pieces for a batch, or none if it is better scanned with sketches of that many planes.
+func (s *survey) bestSplit(batch shape, planes int) (pieces []piece, best work) {
+	// A split must promise a clear gain, since the sample is small.
 	const margin = 1.3
-	best = work{comparisons: batch.pairs(), seconds: batch.pairs() * s.pairSeconds()}
+	sieve, _ := s.bestSieve([]piece{{}}, 0, 1, false)
+	best.seconds = batch.pairs() * (scan.SecondsPerPair(planes) + measureSeconds(sieve.alike, 1, true)) / margin
 	for _, split := range s.splits() {
-		if w := s.price(split, batch, 1, false); margin*w.seconds < best.seconds || pieces != nil && w.seconds < best.seconds {
+		if w := s.price(split, batch, 1, false); w.seconds < best.seconds {
 			pieces, best = split.pieces, w
 		}
 	}

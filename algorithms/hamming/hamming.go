@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"example.com/simjoin/algorithms/hamming/scan"
 	"example.com/simjoin/algorithms/join"
 )
 
@@ -37,6 +38,10 @@ type Metric struct{ Bits, Distance int }
 func (m Metric) Width() int { return 8 * m.words() }
 
 func (m Metric) words() int { return (m.Bits + 63) / 64 }
+
+func (m Metric) strings(values *join.Values) scan.Strings {
+	return scan.Strings{Words: values.Words(), Width: m.words()}
+}
 
 // Check returns an error if the width or the distance is out of range.
 func (m Metric) Check() error {

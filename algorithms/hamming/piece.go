@@ -1,44 +1,40 @@
 package hamming
 
 import (
-	"cmp"
 	"math/bits"
-	"slices"
 
 	"example.com/simjoin/algorithms/hamming/scan"
 )
 
-// A piece is a run of bits with a radius. If the radii of disjoint pieces, each plus one, add up to more than d, then
-// two strings within distance d are within the radius on some piece. The first such piece owns the pair.
+// A piece is a run of bits with a radius.
+//
+// Cut a string into pieces whose radii, each plus one, add up to d+1. Two strings within distance d are then within the
+// radius on some piece. More is true, by the pigeonring principle of Qin and Xiao: going round the string from one such
+// piece, every chain of pieces differs in fewer bits than its radii, each plus one, add up to. So the scan of a piece
+// need look only at a short chain, with a much smaller limit than d. The first piece that is within its radius, and whose
+// chain is within its limit, owns the pair.
 type piece struct {
 	From, To, Radius int
-	// Masks selects the bits in each word from From/64 on.
-	Masks []uint64
+	Bits             scan.Selection
+	Chain            filter
 	// Ranked lists the bits, the most telling first. Only a piece with a radius needs it.
 	Ranked []int
 }
 
+// A filter passes the pairs that are within a limit on some bits. It is scanned as sketches of a number of planes.
+type filter struct {
+	Bits          scan.Selection
+	Limit, Planes int
+}
+
 func newPiece(from, to, radius int) piece {
-	p := piece{From: from, To: to, Radius: radius}
-	for base := from &^ 63; base < to; base += 64 {
-		p.Masks = append(p.Masks, (1<<min(to-base, 64)-1)&^(1<<max(from-base, 0)-1))
-	}
-	return p
+	return piece{From: from, To: to, Radius: radius, Bits: scan.Selection{}.And(from, to)}
 }
 
-// near reports whether two strings are within the radius on this piece.
-func (p *piece) near(a, b []uint64) bool {
-	d, first := 0, p.From>>6
-	for i, mask := range p.Masks {
-		d += bits.OnesCount64((a[first+i] ^ b[first+i]) & mask)
-	}
-	return d <= p.Radius
-}
-
-// owner returns the index of the first piece on which two strings are near, or len(pieces).
+// owner returns the index of the piece that owns two strings, or len(pieces).
 func owner(pieces []piece, a, b []uint64) int {
 	for i := range pieces {
-		if pieces[i].near(a, b) {
+		if p := &pieces[i]; p.Bits.Distance(a, b) <= p.Radius && p.Chain.Bits.Distance(a, b) <= p.Chain.Limit {
 			return i
 		}
 	}
@@ -47,8 +43,8 @@ func owner(pieces []piece, a, b []uint64) int {
 
 // hash is a function of the piece's bits alone.
 func (p *piece) hash(value []uint64) (h uint64) {
-	for i, mask := range p.Masks {
-		h = stir(h ^ value[p.From>>6+i]&mask)
+	for _, field := range p.Bits {
+		h = stir(h ^ value[field.Word]&field.Mask)
 	}
 	return h
 }
@@ -59,68 +55,59 @@ func stir(x uint64) uint64 {
 	return high ^ low
 }
 
-// A list holds values of the same number of words.
-type list struct {
-	words []uint64
-	width int
-}
-
-func (s list) len() int { return len(s.words) / s.width }
-
-func (s list) at(row uint32) []uint64 { return s.words[int(row)*s.width:][:s.width] }
-
-// A keyMaker shortens pieces to keys. Strings that are near on a piece have keys within its radius.
+// A keyMaker shortens a piece to a key. Strings that are within the radius on the piece are so on the key.
 type keyMaker struct {
+	piece   *piece
+	keyBits int
+	// tables gives each byte's part in the key of a piece with a radius.
 	tables [][256]uint32
 }
 
-// keys fills dst with keys of keyBits bits for the given rows.
-func (k *keyMaker) keys(dst []uint32, p *piece, keyBits int, values list, rows []uint32) {
-	dst = dst[:len(rows)]
-	all := uint32(1)<<keyBits - 1
-	switch {
-	case p.Radius > 0:
-		k.fold(dst, p, keyBits, values, rows)
-	case len(p.Masks) == 1:
-		words, mask := values.words[p.From>>6:], p.Masks[0]
-		for i, row := range rows {
-			dst[i] = uint32(stir(words[int(row)*values.width]&mask)) & all
-		}
-	default:
-		for i, row := range rows {
-			dst[i] = uint32(p.hash(values.at(row))) & all
-		}
+// reset deals the bits of a piece with a radius among those of the key. Bits that meet are XORed, which evens out
+// lopsided ones.
+func (k *keyMaker) reset(p *piece, keyBits int) {
+	k.piece, k.keyBits = p, keyBits
+	if p.Radius == 0 {
+		return
 	}
-}
-
-// fold deals the piece's bits among the key's and XORs those that meet, which evens out lopsided bits.
-func (k *keyMaker) fold(dst []uint32, p *piece, keyBits int, values list, rows []uint32) {
-	first := p.From / 8
-	k.tables = scan.Resize(k.tables, (p.To+7)/8-first)
+	k.tables = scan.Resize(k.tables, (p.To+7)/8-p.From/8)
 	clear(k.tables)
 	for rank, bit := range p.Ranked {
 		// Dealing back and forth gives the weakest bits of one round the strongest of the next.
 		turn := rank % (2 * keyBits)
-		k.tables[bit/8-first][1<<(bit%8)] = 1 << min(turn, 2*keyBits-1-turn)
+		k.tables[bit/8-p.From/8][1<<(bit%8)] = 1 << min(turn, 2*keyBits-1-turn)
 	}
 	for t := range k.tables {
 		for b := range 256 {
 			k.tables[t][b] = k.tables[t][b&-b] ^ k.tables[t][b&(b-1)]
 		}
 	}
-	for i, row := range rows {
-		value, key := values.at(row), uint32(0)
+}
+
+// fill writes the key of each string to keys.
+func (k *keyMaker) fill(keys []uint32, values scan.Strings) {
+	keys = keys[:values.Len()]
+	switch p, all := k.piece, uint32(1)<<k.keyBits-1; {
+	case p.Radius > 0:
+		clear(keys)
 		for t := range k.tables {
-			key ^= k.tables[t][uint8(value[(first+t)>>3]>>((first+t)&7*8))]
+			at := p.From/8 + t
+			lookUp(keys, &k.tables[t], values.Words[at/8:], values.Width, uint(at%8*8))
 		}
-		dst[i] = key
+	case len(p.Bits) == 1:
+		words, mask := values.Words[p.Bits[0].Word:], p.Bits[0].Mask
+		for i := range keys {
+			keys[i] = uint32(stir(words[i*values.Width]&mask)) & all
+		}
+	default:
+		for i := range keys {
+			keys[i] = uint32(p.hash(values.At(uint32(i)))) & all
+		}
 	}
 }
 
-// rank fills in Ranked, given how telling each bit of a string is.
-func (p *piece) rank(weights []float64) {
-	for bit := p.From; bit < p.To; bit++ {
-		p.Ranked = append(p.Ranked, bit)
+func lookUp(keys []uint32, table *[256]uint32, words []uint64, step int, shift uint) {
+	for i := range keys {
+		keys[i] ^= table[uint8(words[i*step]>>(shift&63))]
 	}
-	slices.SortStableFunc(p.Ranked, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
 }

@@ -24,7 +24,6 @@ func init() { gob.Register(pooledScheme{}) }
 // which there are only as many as it takes to share the work.
 type pooledScheme struct {
 	Metric Metric
-	Planes int
 	Pieces []piece
 	Shape  join.Layout
 }
@@ -64,12 +63,12 @@ func (s *survey) planPooled(split split, in *join.Input) (plans []join.Candidate
 		cells := min(max(int(wanted), 1), len(split.pieces))
 
 		var c join.Candidate
-		c.Detail = fmt.Sprintf("%s in buckets of %.0f records%s", split, maxRows, s.scanDetail())
+		c.Detail = fmt.Sprintf("%s in buckets of %.0f records, %s", split, maxRows, split.sieve)
 		c.Communication, c.Reducers, c.ReducerCost = float64(cells)*rows, total.keys, total.comparisons
 		c.MapCost = c.Communication / max(in.Records(), 1)
 		c.ShuffleBytes, c.CPUSeconds = join.ShuffleCost(c.Communication, float64(s.Width()))
-		c.CPUSeconds += total.seconds + c.Communication*s.foldSeconds()
-		scheme := pooledScheme{s.Metric, s.planes, split.pieces, s.layout(cells)}
+		c.CPUSeconds += total.seconds
+		scheme := pooledScheme{s.Metric, split.pieces, s.layout(cells)}
 		scheme.Shape.MaxRows = int(maxRows)
 		c.Scheme = scheme
 		if cells >= int(wanted) {
@@ -102,12 +101,12 @@ func (s *survey) pricePool(split split, whole shape, maxRows float64) (total wor
 func (s pooledScheme) Layout() join.Layout { return s.Shape }
 
 func (s pooledScheme) NewWorker() join.Worker {
-	return &pooledWorker{s, newSplitter(s.Metric, s.Planes)}
+	return &pooledWorker{s, splitter{comparer: comparer{Metric: s.Metric}}}
 }
 
 type pooledWorker struct {
 	scheme pooledScheme
-	*splitter
+	splitter
 }
 
 func (w *pooledWorker) Map(values *join.Values, out *join.Routes) {
@@ -119,7 +118,8 @@ func (w *pooledWorker) Map(values *join.Values, out *join.Routes) {
 }
 
 func (w *pooledWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
-	all := w.begin(g, out)
+	w.out = out
+	all := w.batchOf(g)
 	for i := cell; i < len(w.scheme.Pieces); i += w.scheme.Shape.Cells {
 		w.joinPiece(all, w.scheme.Pieces, i)
 	}

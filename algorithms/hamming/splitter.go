@@ -2,77 +2,66 @@ package hamming
 
 import (
 	"math"
-	"slices"
 
 	"example.com/simjoin/algorithms/hamming/scan"
 )
 
-// A splitter joins the rows of a group piece by piece. It sorts them into buckets by a short key of the piece, and
-// compares each bucket with those whose keys are within the radius. A bucket that is too large to scan is split again, on
-// pieces that suit its own rows.
+// A splitter joins a batch piece by piece. It sorts the values into buckets by a short key of the piece, and compares
+// each bucket with those whose keys are within the radius. A bucket that is too large to scan is split again, on pieces
+// that suit its own values.
 type splitter struct {
 	comparer
-	keyMaker
-	keys, sorted []uint32
-	// starts[k] is where bucket k begins in sorted. Across two collections each has its own buckets, the few first.
+	keyMaker keyMaker
+	keys     []uint32
+	// starts[k] is where bucket k begins in the table. Across two collections each has its own buckets, the few first.
 	starts  []uint32
 	queries []scan.Span
-	// largePairs is the size of a bucket for which it pays to look for a split.
-	largePairs float64
 }
 
 // maxDepth bounds the splitting of buckets that no piece can tell apart.
 const maxDepth = 4
 
-func newSplitter(m Metric, planes int) *splitter {
-	return &splitter{comparer: comparer{Metric: m, planes: planes}, largePairs: m.largePairs(planes)}
-}
-
 // joinPiece reports the pairs of a batch that pieces[index] owns.
-func (s *splitter) joinPiece(b batch, pieces []piece, index int) {
+func (s *splitter) joinPiece(b *batch, pieces []piece, index int) {
 	p := &pieces[index]
-	keyBits, _ := bestKeyBits(p, s.shape(b), s.planes, math.Inf(1))
-	s.keys = scan.Resize(s.keys, len(b.rows))
-	s.keyMaker.keys(s.keys, p, keyBits, s.values, b.rows)
+	keyBits, _ := bestKeyBits(p, b.shape(), math.Inf(1))
+	s.keyMaker.reset(p, keyBits)
+	s.keys = scan.Resize(s.keys, b.Len())
+	s.sketch(b, &p.Chain, func(first int, chunk scan.Strings) { s.keyMaker.fill(s.keys[first:], chunk) })
 
+	var neighbours []uint64
+	if p.Radius > 0 {
+		neighbours = flips(nil, 0, singleBits(keyBits), p.Radius)[1:]
+	}
 	s.claims = append(s.claims, claim{pieces, index})
-	for _, large := range s.joinBuckets(b, 1<<keyBits, neighbours(keyBits, p.Radius), s.largePairs) {
-		s.joinLarge(large)
+	for _, large := range s.joinBuckets(1<<keyBits, neighbours, s.largePairs(p.Chain.Planes)) {
+		s.joinLarge(large, &p.Chain)
 	}
 	s.claims = s.claims[:len(s.claims)-1]
 }
 
-// neighbours returns what to XOR a key with to get the other keys within the radius.
-func neighbours(keyBits, radius int) []uint64 {
-	if radius == 0 {
-		return nil
-	}
-	return flips(nil, 0, singleBits(keyBits), radius)[1:]
-}
-
-// joinBuckets joins a batch whose keys, all below count, are in s.keys. It leaves undone the pairs within any bucket that
-// has more than largePairs of them, and returns such buckets.
-func (s *splitter) joinBuckets(b batch, count int, neighbours []uint64, largePairs float64) (large []batch) {
-	fewStarts, restStarts := s.sort(b, count)
+// joinBuckets joins the sketched batch, whose keys are all below count. XORing a key with each of neighbours gives the
+// others within the radius. The pairs within a bucket that has more than largePairs are left for the caller.
+func (s *splitter) joinBuckets(count int, neighbours []uint64, largePairs float64) (large []*batch) {
+	fewStarts, restStarts := s.sort(count)
 	s.queries = scan.Resize(s.queries, len(neighbours)+2)
 	for key := range count {
-		bucket, own := span(restStarts, key), span(fewStarts, key)
-		if bucket.Len() > 0 || own.Len() > 0 {
+		bucket, twin := span(restStarts, key), scan.Span{}
+		if !s.batch.self {
+			twin = span(fewStarts, key)
+		}
+		if bucket.Len()+twin.Len() > 0 {
 			s.out.Keys++
 		}
 		if bucket.Len() == 0 {
 			continue
 		}
-		queries, itself := s.nearBuckets(fewStarts, key, neighbours), s.self
-		if s.self {
-			own = scan.Span{}
-		}
+		queries, itself := s.nearBuckets(fewStarts, key, neighbours), s.batch.self
 		switch {
-		case (shape{float64(own.Len()), float64(bucket.Len()), s.self}).pairs() > largePairs:
-			large = append(large, batch{slices.Concat(s.sorted[own.From:own.To], s.sorted[bucket.From:bucket.To]), own.Len()})
-			itself = false
-		case own.Len() > 0:
-			queries = append(queries, own)
+		case (shape{float64(twin.Len()), float64(bucket.Len()), itself}).pairs() > largePairs:
+			large, itself = append(large, s.extract(twin, bucket)), false
+		case twin.Len() > 0:
+			queries = append(queries, twin)
 		}
 		s.compare(bucket, queries, itself)
 	}
@@ -81,10 +70,10 @@ func (s *splitter) joinBuckets(b batch, count int, neighbours []uint64, largePai
 
 func span(starts []uint32, key int) scan.Span { return scan.Span{From: starts[key], To: starts[key+1]} }
 
-// nearBuckets lists the neighbours of a key that have rows. In a self-join the greater key of two does the work.
+// nearBuckets lists the neighbours of a key that have values. In a self-join the greater key of two does the work.
 func (s *splitter) nearBuckets(starts []uint32, key int, neighbours []uint64) []scan.Span {
 	below := len(starts)
-	if s.self {
+	if s.batch.self {
 		below = key
 	}
 	queries, n := s.queries, 0
@@ -97,46 +86,62 @@ func (s *splitter) nearBuckets(starts []uint32, key int, neighbours []uint64) []
 	return queries[:n]
 }
 
-// sort arranges the batch by key. In a self-join its two results are the same.
-func (s *splitter) sort(b batch, count int) (fewStarts, restStarts []uint32) {
-	keys, offset := s.keys[:len(b.rows)], 0
-	if !s.self {
+// sort arranges the table by key. In a self-join its two results are the same.
+func (s *splitter) sort(count int) (fewStarts, restStarts []uint32) {
+	offset := 0
+	if !s.batch.self {
 		offset = count
-		for i := b.few; i < len(keys); i++ {
-			keys[i] += uint32(offset)
-		}
 	}
-	s.starts, s.sorted = scan.Resize(s.starts, offset+count+2), scan.Resize(s.sorted, len(keys))
+	s.starts = scan.Resize(s.starts, offset+count+2)
 	clear(s.starts)
-	sizes, next, sorted := s.starts[2:], s.starts[1:], s.sorted
-	for _, key := range keys {
-		sizes[key]++
-	}
+	few, rest := s.batch.sides()
+	countKeys(s.starts[2:], s.keys[few.From:few.To])
+	countKeys(s.starts[2+offset:], s.keys[rest.From:rest.To])
 	var total uint32
-	for k, size := range sizes {
+	for k, size := range s.starts {
 		total += size
-		sizes[k] = total
+		s.starts[k] = total
 	}
-	for i, key := range keys {
-		sorted[next[key]] = b.rows[i]
-		next[key]++
-	}
-	s.arrange(sorted)
+	place(s.order, s.starts[1:], s.keys[few.From:few.To], few.From)
+	place(s.order, s.starts[1+offset:], s.keys[rest.From:rest.To], rest.From)
+	s.table.Arrange(s.order)
 	return s.starts[:count+1], s.starts[offset:][:count+1]
 }
 
-// joinLarge joins a large bucket, by splitting it if that is forecast to be faster.
-func (s *splitter) joinLarge(b batch) {
+func countKeys(sizes, keys []uint32) {
+	for _, key := range keys {
+		sizes[key]++
+	}
+}
+
+func place(order, next, keys []uint32, first uint32) {
+	for i, key := range keys {
+		at := next[key]
+		order[at], next[key] = first+uint32(i), at+1
+	}
+}
+
+// extract copies out the values of a bucket and of its twin in the other collection.
+func (s *splitter) extract(twin, bucket scan.Span) *batch {
+	n := twin.Len() + bucket.Len()
+	b := &batch{left: twin.Len(), self: s.batch.self, rows: make([]uint32, 0, n)}
+	b.Words, b.Width = make([]uint64, 0, n*s.batch.Width), s.batch.Width
+	for _, side := range []scan.Span{twin, bucket} {
+		for _, i := range s.order[side.From:side.To] {
+			b.Words, b.rows = append(b.Words, s.batch.At(i)...), append(b.rows, s.batch.row(i))
+		}
+	}
+	return b
+}
+
+// joinLarge joins a large bucket of a piece with the given chain, by splitting it if that is forecast to be faster.
+func (s *splitter) joinLarge(b *batch, chain *filter) {
 	var pieces []piece
 	if len(s.claims) < maxDepth {
-		sample := list{width: s.values.width}
-		for i := range bucketSample {
-			sample.words = append(sample.words, s.values.at(b.rows[i*len(b.rows)/bucketSample])...)
-		}
-		pieces, _ = s.surveyOf(sample, s.planes).bestSplit(s.shape(b))
+		pieces, _ = s.surveyOf(b.Strings, bucketSample).bestSplit(b.shape(), chain.Planes)
 	}
 	if pieces == nil {
-		s.compareAll(b)
+		s.compareAll(b, chain)
 	}
 	for i := range pieces {
 		s.joinPiece(b, pieces, i)

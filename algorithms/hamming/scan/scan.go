@@ -1,8 +1,8 @@
 // Package scan finds the pairs of bit strings that may be near, sixteen at a time.
 //
-// It works on sketches. A sketch is a string cut into 32-bit words, with the words dealt into a few planes and each
-// plane's words XORed together. Folding can hide a difference but never make one, so two strings are at least as far
-// apart as their sketches. With a plane for every word the sketch is the string itself.
+// It works on sketches. To sketch some bits of a string, the 32-bit words that hold them are dealt into a few planes,
+// and each plane's words are XORed together. That can hide a difference but never make one, so two strings are at
+// least as far apart as their sketches.
 package scan
 
 import (
@@ -32,6 +32,9 @@ type Hit struct {
 	query, end uint32
 }
 
+// Len returns the number of pairs.
+func (h Hit) Len() int { return bits.OnesCount64(h.mask) }
+
 // Pairs yields the positions of each query and tile row, given where the tile starts.
 func (h Hit) Pairs(tile uint32) iter.Seq2[uint32, uint32] {
 	return func(yield func(query, row uint32) bool) {
@@ -46,62 +49,64 @@ func (h Hit) Pairs(tile uint32) iter.Seq2[uint32, uint32] {
 
 // A Table holds sketches in a chosen order. The zero value is empty, and keeps its memory from one use to the next.
 type Table struct {
-	planes   int
-	sketches []uint32 // one after another, as Fold made them
-	columns  []uint32 // as arranged, a plane after a plane
-	stride   int      // from one plane of columns to the next
-	hits     []Hit
-	scratch  []uint64
+	planes int
+	// Both hold a plane after a plane: sketches by number, and columns as arranged.
+	sketches, columns []uint32
+	stride            int
+	hits              []Hit
+	scratch           []uint64
 }
 
 // Resize returns a slice of n elements of any value, in the memory of s if that is enough.
 func Resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-// Fold sketches strings of width words each. They are numbered from 0, and have no position until they are arranged.
-func (t *Table) Fold(words []uint64, width, planes int) {
-	t.planes = planes
-	t.sketches = Resize(t.sketches, len(words)/width*planes)
-	t.scratch = Resize(t.scratch, planes*Lanes)
-	if planes == 1 && width == 1 {
-		for i, word := range words {
-			t.sketches[i] = uint32(word ^ word>>32)
-		}
-		return
-	}
-	clear(t.sketches)
-	for row := range len(words) / width {
-		sketch, plane := t.sketches[row*planes:][:planes], 0
-		for _, word := range words[row*width:][:width] {
-			for range 2 {
-				sketch[plane] ^= uint32(word)
-				word >>= 32
-				if plane++; plane == planes {
-					plane = 0
-				}
-			}
-		}
-	}
-}
-
-// Arrange puts string rows[i] at position i.
-func (t *Table) Arrange(rows []uint32) {
+// Reset makes room for n sketches, which are numbered from 0 and have no position until they are arranged.
+func (t *Table) Reset(n, planes int) {
 	// The kernels read a whole tile past the end. An odd number of cache lines keeps the planes in different cache sets.
-	t.stride = ((len(rows)/Lanes + 2) | 1) * Lanes
-	t.columns = Resize(t.columns, t.stride*t.planes)
-	t.hits = Resize(t.hits, len(rows)+1)
-	const chunk = 512 // rows whose sketches stay in cache from one plane to the next
-	for from := 0; from < len(rows); from += chunk {
-		rows := rows[from:min(from+chunk, len(rows))]
-		for plane := range t.planes {
-			gather(t.columns[plane*t.stride+from:], t.sketches[plane:], rows, t.planes)
+	t.planes, t.stride = planes, ((n/Lanes+2)|1)*Lanes
+	t.sketches, t.columns = Resize(t.sketches, t.stride*planes), Resize(t.columns, t.stride*planes)
+	t.hits, t.scratch = Resize(t.hits, n+1), Resize(t.scratch, planes*Lanes)
+}
+
+// Fold sketches the selected bits of some strings, under the numbers from first on. It passes over them once for each
+// field, so give it no more at a time than stay in cache.
+func (t *Table) Fold(first int, strings Strings, selection Selection) {
+	n := strings.Len()
+	plane := func(half int) []uint32 { return t.sketches[half%t.planes*t.stride+first:][:n] }
+	for half := range t.planes {
+		clear(plane(half))
+	}
+	for i, field := range selection {
+		if words := strings.Words[field.Word:]; t.planes == 1 {
+			foldWhole(plane(0), words, strings.Width, field.Mask)
+		} else {
+			foldHalves(plane(2*i), plane(2*i+1), words, strings.Width, field.Mask)
 		}
 	}
 }
 
-func gather(dst, src, rows []uint32, step int) {
-	dst = dst[:len(rows)]
-	for i, row := range rows {
-		dst[i] = src[int(row)*step]
+func foldWhole(dst []uint32, words []uint64, step int, mask uint64) {
+	for i := range dst {
+		word := words[i*step] & mask
+		dst[i] ^= uint32(word ^ word>>32)
+	}
+}
+
+func foldHalves(low, high []uint32, words []uint64, step int, mask uint64) {
+	for i := range high[:len(low)] {
+		word := words[i*step] & mask
+		low[i] ^= uint32(word)
+		high[i] ^= uint32(word >> 32)
+	}
+}
+
+// Arrange puts sketch order[i] at position i.
+func (t *Table) Arrange(order []uint32) {
+	for plane := range t.planes {
+		dst, src := t.columns[plane*t.stride:][:len(order)], t.sketches[plane*t.stride:]
+		for i, number := range order {
+			dst[i] = src[number]
+		}
 	}
 }
 
@@ -138,13 +143,16 @@ var afterQuery = func() (masks [Lanes + Burst + 1]uint64) {
 	return masks
 }()
 
-// Count returns the number of pairs within the limit among the first n positions.
-func (t *Table) Count(n, limit int) (pairs int) {
-	for from := 0; from < n; from += Lanes {
-		tile := Span{uint32(from), uint32(min(from+Lanes, n))}
-		for _, hit := range t.Near(tile, []Span{{0, tile.To}}, limit) {
-			pairs += bits.OnesCount64(hit.mask)
+// Within yields the tiles of the first n positions, by their starts, with their hits among those positions.
+func (t *Table) Within(n, limit int) iter.Seq2[uint32, Hit] {
+	return func(yield func(uint32, Hit) bool) {
+		for from := 0; from < n; from += Lanes {
+			tile := Span{uint32(from), uint32(min(from+Lanes, n))}
+			for _, hit := range t.Near(tile, []Span{{0, tile.To}}, limit) {
+				if !yield(tile.From, hit) {
+					return
+				}
+			}
 		}
 	}
-	return pairs
 }

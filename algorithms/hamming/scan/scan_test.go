@@ -24,7 +24,8 @@ func load(random *rand.Rand, n, width, planes int) (t *Table, words []uint64, ro
 		rows = append(rows, uint32(row))
 	}
 	t = new(Table)
-	t.Fold(words, width, planes)
+	t.Reset(n, planes)
+	t.Fold(0, Strings{words, width}, Selection{}.And(0, 64*width))
 	t.Arrange(rows)
 	return t, words, rows
 }
@@ -88,7 +89,8 @@ func BenchmarkNear(b *testing.B) {
 		atEveryLevel(func(name string) {
 			b.Run(fmt.Sprintf("%s/%d planes", name, planes), func(b *testing.B) {
 				for b.Loop() {
-					table.Count(n, 3)
+					for range table.Within(n, 3) {
+					}
 				}
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())*1000/float64(b.N)/(n*n/2), "ps/pair")
 			})
