@@ -26,18 +26,6 @@ import (
 
 func init() { beam.RegisterDoFn(reflect.TypeFor[*reportFn]()) }
 
-// A Runner runs pipelines.
-type Runner interface {
-	// Run returns a DoFn's error as that DoFn gave it.
-	Run(ctx context.Context, p *beam.Pipeline) error
-	// Local reports whether the whole job must fit in this process's memory.
-	Local() bool
-	// Overhead is how many bytes of memory a local runner takes for each byte that it shuffles.
-	Overhead() float64
-	// Remote reports whether workers may be on other machines.
-	Remote() bool
-}
-
 // A Report is what bundles tell the driver. An encoded [tally.Counts] is a report too.
 type Report struct {
 	Counts tally.Counts
@@ -143,7 +131,7 @@ func Run(ctx context.Context, runner Runner, folder Folder, build func(beam.Scop
 	path := storage.TempName(string(folder))
 	all := beam.Flatten(s, append(reports, beam.Create(s, Report{}.Encode()))...)
 	beam.ParDo0(s, &reportFn{Path: path}, beam.GroupByKey(s, beam.AddFixedKey(s, all)))
-	if err := cmp.Or(runner.Run(ctx, pipeline), context.Cause(ctx)); err != nil {
+	if err := cmp.Or(failure.Extract(runner.Run(ctx, pipeline)), context.Cause(ctx)); err != nil {
 		return Report{}, err
 	}
 

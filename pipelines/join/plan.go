@@ -11,16 +11,22 @@ import (
 
 const fewerPairs = ": use --groups or --best, or tighten the threshold"
 
+// localGroupBytes spares a local job most copies of hot cells. It holds the whole shuffle in memory in any case.
+const localGroupBytes = 128 << 20
+
 // makePlan plans the join, and refuses one that cannot finish.
 func (j *joinJob) makePlan() (err error) {
-	j.plan, err = skeleton.NewPlan(j.metric, j.sample, skeleton.Options{
+	options := skeleton.Options{
 		Algorithm: j.Algorithm,
 		Goal:      join.Goal{Groups: j.Groups, Best: j.Best},
 		MaxPlace:  j.input.MaxPlace(),
 		MaxPairs:  j.MaxPairs,
 		Advice:    fewerPairs + ", or raise --max_pairs",
-	})
-	if err != nil {
+	}
+	if j.runner.Local() {
+		options.MaxGroupBytes = localGroupBytes
+	}
+	if j.plan, err = skeleton.NewPlan(j.metric, j.sample, options); err != nil {
 		return err
 	}
 	forced := j.Algorithm != "" && j.Algorithm != join.Auto

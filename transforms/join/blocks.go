@@ -45,10 +45,10 @@ func Blocks(s beam.Scope, records beam.PCollection, plan *Plan) (pairs, tallies 
 
 func checkWindow(c beam.PCollection) error {
 	if !c.IsValid() {
-		return errors.New("the input of a join must be a valid PCollection")
+		return errors.New("the input must be a valid PCollection")
 	}
 	if c.WindowingStrategy().Fn.Kind != window.GlobalWindows {
-		return errors.New("the input of a join must be in the global window, got " + c.WindowingStrategy().Fn.String())
+		return errors.New("the input must be in the global window, got " + c.WindowingStrategy().Fn.String())
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func Pairs[V, P any](s beam.Scope, input beam.PCollection, metric join.Metric, a
 		collections = append(collections, params.Against)
 	}
 	for _, c := range collections {
-		if err := checkCollection[V](c); err != nil {
+		if err := CheckCollection[V](c); err != nil {
 			return beam.PCollection{}, err
 		}
 	}
@@ -79,13 +79,14 @@ func Pairs[V, P any](s beam.Scope, input beam.PCollection, metric join.Metric, a
 	return beam.ParDo(s.Scope("Unpack"), &unpackFn[V, P]{Codec: encoded, Format: plan.PairFormat()}, pairs), nil
 }
 
-func checkCollection[V any](c beam.PCollection) error {
+// CheckCollection returns an error unless c is a PCollection<KV<int64, V>> in the global window.
+func CheckCollection[V any](c beam.PCollection) error {
 	if err := checkWindow(c); err != nil {
 		return err
 	}
 	want := typex.NewKV(typex.New(reflect.TypeFor[int64]()), typex.New(reflect.TypeFor[V]()))
 	if !typex.IsEqual(c.Type(), want) {
-		return fmt.Errorf("the input of a join must be %v, got %v", want, c.Type())
+		return fmt.Errorf("the input must be %v, got %v", want, c.Type())
 	}
 	return nil
 }

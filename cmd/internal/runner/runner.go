@@ -23,6 +23,7 @@ import (
 	"example.com/simjoin/cmd/internal/runner/dataflow"
 	"example.com/simjoin/cmd/internal/runner/flink"
 	"example.com/simjoin/cmd/internal/runner/portable"
+	"example.com/simjoin/pipelines/job"
 )
 
 const (
@@ -76,17 +77,11 @@ func (c *Config) Check() error {
 }
 
 // Local reports whether the whole job must fit in this process's memory.
-func (c *Config) Local() bool { return c.name == directRunner || c.name == prismRunner }
+func (c *Config) Local() bool { return job.Named(c.name).Local() }
 
 // Overhead is how many bytes of memory a local runner takes for each byte that
-// it shuffles. The direct runner adds only part-filled blocks and garbage;
-// prism keeps several encoded copies.
-func (c *Config) Overhead() float64 {
-	if c.name == prismRunner {
-		return 8
-	}
-	return 1.4
-}
+// it shuffles.
+func (c *Config) Overhead() float64 { return job.Named(c.name).Overhead() }
 
 // Remote reports whether workers may be on other machines.
 func (c *Config) Remote() bool {
