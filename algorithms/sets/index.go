@@ -70,10 +70,10 @@ func (w *prefixWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
 		sieve := w.sieve(int(rest[0].row))
 		for _, e := range rest[:n] {
 			if l := listOf(e, 1); l.start < l.end {
-				out.Comparisons += w.nominate(e, l, sieve)
+				out.Comparisons += w.nominate(e, l, &sieve)
 			}
 		}
-		w.report(&w.all[rest[0].row], band, cell, out)
+		w.report(&w.all[rest[0].row], &sieve, band, cell, out)
 		for _, e := range rest[:n] {
 			if !enters(e) {
 				break
@@ -122,7 +122,7 @@ func (w *prefixWorker) placeLists() (used int64) {
 }
 
 // nominate adds to w.found the rows of a list that pass the filters with the row of a probe. It counts those it tried.
-func (w *prefixWorker) nominate(probe entry, l *list, s sieve) int64 {
+func (w *prefixWorker) nominate(probe entry, l *list, s *sieve) int64 {
 	outlines, size := w.outlines, w.outlines[probe.row].size
 	base := w.need(0, size)
 	fits := func(e entry) bool { return (float64(e.rest)-w.perSmall)*outlines[e.row].size >= base }
@@ -148,10 +148,10 @@ func (w *prefixWorker) nominate(probe entry, l *list, s sieve) int64 {
 }
 
 // report verifies the rows that were nominated with a larger one.
-func (w *prefixWorker) report(large *row, b band, cell int, out *join.Matches) {
+func (w *prefixWorker) report(large *row, s *sieve, b band, cell int, out *join.Matches) {
 	for _, k := range w.found {
 		small := &w.all[k]
-		if w.rejectsWide(small, large) {
+		if w.rejectsWide(s, small, large) {
 			continue
 		}
 		i, j, found := firstShared(small.codes, large.codes)

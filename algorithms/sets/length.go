@@ -27,8 +27,15 @@ func (s lengthScheme) NewWorker() join.Worker {
 
 type lengthWorker struct {
 	rows
-	bands   bands
+	bands bands
+	sides [2]window
+}
+
+// A window lists the rows of one side that the reducer has passed. Those before start are too small for the rest.
+type window struct {
+	rows    []int
 	bitmaps []uint64
+	start   int
 }
 
 func (w *lengthWorker) Map(values *join.Values, out *join.Routes) {
@@ -43,37 +50,42 @@ func (w *lengthWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
 	_, ceiling := w.bands.ofCell(cell)
 	w.load(g)
 	out.Keys++
-	w.bitmaps = w.bitmaps[:0]
-	from, to := 0, 0
+	for side, past := range w.sides {
+		w.sides[side] = window{rows: past.rows[:0], bitmaps: past.bitmaps[:0]}
+	}
 	for k := range w.all {
 		large, sieve := &w.all[k], w.sieve(k)
-		for from < to && w.all[from].size < w.smallest(large.size) {
-			from++
+		own, others := &w.sides[0], &w.sides[0]
+		if !g.Self {
+			own, others = &w.sides[count(large.id >= g.Left)], &w.sides[count(large.id < g.Left)]
 		}
-		out.Comparisons += int64(to - from)
-		for i := range w.scanner.Near(w.bitmaps[from:to], sieve.bitmap, sieve.limit(w.all[from].size, large.size)) {
-			if sieve.rejects(w.outlines[from+i]) {
-				continue
-			}
-			if small := &w.all[from+i]; g.Wants(small.id, large.id) && !w.rejectsWide(small, large) {
+		for others.start < len(others.rows) && w.all[others.rows[others.start]].size < w.smallest(large.size) {
+			others.start++
+		}
+		candidates := others.rows[others.start:]
+		out.Comparisons += int64(len(candidates))
+		for i := range w.scanner.Near(others.bitmaps[others.start:], sieve.bitmap, sieve.limit(w.smallest(large.size), large.size)) {
+			if small := &w.all[candidates[i]]; !sieve.rejects(w.outlines[candidates[i]]) && !w.rejectsWide(&sieve, small, large) {
 				if score, ok := w.verify(&small.set, &large.set, 0, 0); ok {
 					out.Add(small.id, large.id, score)
 				}
 			}
 		}
-		w.bitmaps, to = append(w.bitmaps, sieve.bitmap), to+count(large.size < ceiling)
+		if large.size < ceiling {
+			own.rows, own.bitmaps = append(own.rows, k), append(own.bitmaps, sieve.bitmap)
+		}
 	}
 }
 
 func (m Metric) planNaive(s *sample) join.Candidate {
-	c, maxRows := join.PlanNaive(s.Input, s.bytes, s.secondsPerPair())
+	c, maxRows := join.PlanNaive(s.Input, s.bytes, s.secondsPerPair(m.bound()))
 	c.Scheme = lengthScheme{m, bands{}.add(0, 1), maxRows}
 	return c
 }
 
 func (m Metric) planLength(s *sample) join.Candidate {
 	b := m.bound()
-	c, maxRows := join.PlanNaive(s.Input, s.bytes, s.secondsPerPair())
+	c, maxRows := join.PlanNaive(s.Input, s.bytes, s.secondsPerPair(b))
 	scheme := lengthScheme{Metric: m, MaxRows: maxRows}
 	for _, floor := range s.floors(b) {
 		scheme.Bands = scheme.Bands.add(floor, 1)
@@ -95,6 +107,6 @@ func (m Metric) planLength(s *sample) join.Candidate {
 	}
 	c.Scheme, c.Detail = scheme, fmt.Sprintf("%.0f bands of sizes", c.Reducers)
 	c.ReducerCost = float64(fitting) * s.pairScale()
-	s.price(&c, c.Communication*s.bytes, c.ReducerCost*s.secondsPerPair())
+	s.price(&c, c.Communication*s.bytes, c.ReducerCost*s.secondsPerPair(b))
 	return c
 }

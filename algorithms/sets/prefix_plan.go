@@ -23,8 +23,10 @@ func (m Metric) planPrefix(s *sample) join.Candidate {
 	}
 	lists := s.forecastLists(b, scheme.Order)
 	c.Reducers, c.ReducerCost = lists.keys, lists.pairs
-	const secondsPerKey = 20e-9
-	s.price(&c, bytes, lists.probes*secondsPerKey+lists.pairs*s.secondsPerPair())
+	const secondsPerKey, secondsPerEntry = 20e-9, 2e-9
+	perPair := s.secondsPerPair(b)
+	// A pair that shares several tokens goes past the scan only once.
+	s.price(&c, bytes, lists.probes*secondsPerKey+lists.pairs*min(perPair, secondsPerEntry)+min(lists.pairs, s.Pairs())*perPair)
 	c.MapCost = lists.probes / max(s.Records(), 1)
 	c.Detail = fmt.Sprintf("%d cells, %.1f copies of a set", used, c.Communication/max(s.Records(), 1))
 
@@ -32,7 +34,7 @@ func (m Metric) planPrefix(s *sample) join.Candidate {
 	const worthSharing, shares = 0.02, 8
 	if c.CPUSeconds > worthSharing {
 		maxRows := s.Records() / 3
-		if share := lists.longestPairs * s.secondsPerPair() / c.CPUSeconds; share > 1.0/shares {
+		if share := lists.longestPairs * perPair / c.CPUSeconds; share > 1.0/shares {
 			maxRows = min(maxRows, lists.longest/math.Sqrt(2*shares*share))
 		}
 		scheme.MaxRows = int(max(maxRows, 1.5*crowd)) + 1

@@ -88,50 +88,64 @@ func (r *rows) sortBySize(g *join.Group) {
 type sieve struct {
 	bitmap        uint64
 	base, perSize float64
+	words         int // of the wide bitmaps
 }
 
 func (r *rows) sieve(large int) sieve {
 	x := r.outlines[large]
-	return sieve{x.bitmap, r.spread(0, x.size) / r.lightest, (1 - 2*r.perSmall) / r.lightest}
+	return sieve{x.bitmap, r.spread(0, x.size) / r.lightest, (1 - 2*r.perSmall) / r.lightest, r.wideWords(x.size, r.lightest, len(r.all[large].codes))}
 }
 
 // rejects is written so that it lets a pair pass if the weights are extreme enough to give a NaN.
-func (s sieve) rejects(small outline) bool {
+func (s *sieve) rejects(small outline) bool {
 	return float64(bits.OnesCount64(s.bitmap^small.bitmap)) > s.base+s.perSize*small.size
 }
 
 // limit returns the most bits in which a match can differ, if its size is in the given range.
-func (s sieve) limit(from, to float64) int {
+func (s *sieve) limit(from, to float64) int {
 	if most := s.base + max(s.perSize*from, s.perSize*to); most < 64 {
 		return int(most)
 	}
 	return 64
 }
 
-// rejectsWide tries bitmaps that are wide enough for long sets, whose 64-bit ones are full of noise.
-func (r *rows) rejectsWide(small, large *row) bool {
-	const shortSet, tokensPerWord = 32, 32
-	if len(large.codes) <= shortSet {
+// wideWords returns the width of a bitmap that tells an unrelated set from a match, for a set of the given size and
+// number of tokens. It is 1 where the usual bitmap does, or where none that is cheaper than a merge would.
+func (b bound) wideWords(size, lightest float64, tokens int) int {
+	// As a bitmap fills up, flips cancel. The nearer a match is to an unrelated set, the emptier it must be kept.
+	const bitsPerFlip = 3
+	words := bitsPerFlip * b.spread(size, size) / lightest * size / b.need(size, size) / 64
+	if !(words > 1 && words < float64(tokens)) {
+		return 1
+	}
+	return 1 << bits.Len(uint(words))
+}
+
+// rejectsWide tries the wide bitmaps. Sizes rise as a group is worked through, so few have to be made again wider.
+func (r *rows) rejectsWide(s *sieve, small, large *row) bool {
+	if s.words == 1 {
 		return false
 	}
-	// The width goes by size, which rises as a group is worked through, so few bitmaps have to be made again.
-	words := 1 << bits.Len(uint(min(large.size, float64(4*len(large.codes)))/tokensPerWord))
-	a, b := r.wideBitmap(small, words), r.wideBitmap(large, words)
+	if small.words != s.words || large.words != s.words {
+		r.widen(small, s.words)
+		r.widen(large, s.words)
+	}
+	a, b := r.wide[small.wide:][:s.words], r.wide[large.wide:][:s.words]
 	differ := 0
 	for k := range a {
 		differ += bits.OnesCount64(a[k] ^ b[k])
 	}
-	return float64(differ)*r.lightest > r.spread(small.size, large.size)
+	return float64(differ) > s.base+s.perSize*small.size
 }
 
-func (r *rows) wideBitmap(x *row, words int) []uint64 {
-	if x.words != words {
-		x.wide, x.words = len(r.wide), words
-		r.wide = append(r.wide, make([]uint64, words)...)
-		bitmap := r.wide[x.wide:]
-		for _, code := range x.codes {
-			bitmap[code>>7&uint64(words-1)] ^= 1 << (code >> 1 & 63)
-		}
+func (r *rows) widen(x *row, words int) {
+	if x.words == words {
+		return
 	}
-	return r.wide[x.wide:][:words]
+	x.wide, x.words = len(r.wide), words
+	r.wide = append(r.wide, make([]uint64, words)...)
+	bitmap := r.wide[x.wide:]
+	for _, code := range x.codes {
+		bitmap[code>>7&uint64(words-1)] ^= 1 << (code >> 1 & 63)
+	}
 }

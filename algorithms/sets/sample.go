@@ -46,8 +46,26 @@ func (s *sample) pairScale() float64 {
 	return s.Pairs() / max(n*(n-1)/2, 1)
 }
 
-// secondsPerPair is the time to rule out a pair by bitmaps, fitted on an AMD EPYC.
-func (s *sample) secondsPerPair() float64 { return 0.3e-9 + 0.05e-9*s.tokens }
+// secondsPerScan is the time to test a pair's 64-bit bitmaps. All times here were fitted on an AMD EPYC.
+const secondsPerScan = 0.3e-9
+
+// secondsPerPair returns the mean time to rule out an unrelated pair, which depends on the first filter that can.
+func (s *sample) secondsPerPair(b bound) (seconds float64) {
+	const quantiles = 32
+	for q := range quantiles {
+		x := &s.sets[(2*q+1)*len(s.sets)/(2*quantiles)]
+		tokens := float64(len(x.codes))
+		switch words := b.wideWords(x.size, x.size/tokens, len(x.codes)); {
+		case words > 1:
+			seconds += 3e-9 + 0.5e-9*float64(words)
+		case b.spread(x.size, x.size)*tokens/x.size > 32:
+			seconds += s.secondsPerMerge()
+		}
+	}
+	return secondsPerScan + seconds/quantiles
+}
+
+func (s *sample) secondsPerMerge() float64 { return 20e-9 + 2e-9*s.tokens }
 
 // price completes a forecast, given the bytes of the values that are shuffled and the time to compare them.
 func (s *sample) price(c *join.Candidate, bytes, compareSeconds float64) {

@@ -90,6 +90,9 @@ func (m Metric) planSubsequence(s *sample) (join.Candidate, error) {
 	}
 	var c join.Candidate
 	var bytes, oversize float64
+	if b.largest(s.sets[0].size) > rule.Limit {
+		return c, fmt.Errorf("every set, or one that could match it, has over %d subsets", mostKeys)
+	}
 	for i := range s.sets {
 		x := &s.sets[i]
 		keys := float64(count(b.largest(x.size) > rule.Limit))
@@ -102,8 +105,8 @@ func (m Metric) planSubsequence(s *sample) (join.Candidate, error) {
 	}
 	// Sets that share so large a subset are few, and mostly match.
 	c.Reducers, c.ReducerCost = c.Communication, oversize*oversize/2
-	const secondsPerKey, secondsPerPair = 150e-9, 40e-9
-	s.price(&c, bytes, c.Communication*secondsPerKey+c.ReducerCost*secondsPerPair)
+	const secondsPerKey = 150e-9
+	s.price(&c, bytes, c.Communication*secondsPerKey+c.ReducerCost*s.secondsPerMerge())
 	c.Detail = fmt.Sprintf("subsets of sets of up to %.0f tokens", rule.Limit)
 	c.Scheme = join.Keyed{Rule: rule, Shape: join.Layout{Cells: join.CellsFor(c.ShuffleBytes), ScoreBytes: scoreBytes}}
 	return c, nil
