@@ -39,7 +39,7 @@ type entry struct{ document, next int32 }
 func (x *index) add(token uint64, s shape) {
 	at := x.listFor(token, s)
 	h, added := &x.headers[at], int32(len(x.entries))
-	x.entries = append(x.entries, entry{document: int32(x.documents)})
+	x.entries = push(x.entries, entry{document: int32(x.documents)})
 	if h.length == 0 {
 		h.head = added
 	} else {
@@ -55,7 +55,7 @@ func (x *index) listFor(token uint64, s shape) int32 {
 	first, fresh := x.first[token], int32(len(x.headers))
 	switch {
 	case first == 0:
-		x.first[token], x.headers = fresh, append(x.headers, header{shape: s})
+		x.first[token], x.headers = fresh, push(x.headers, header{shape: s})
 		return fresh
 	case x.headers[first].shape == s:
 		return first
@@ -63,9 +63,17 @@ func (x *index) listFor(token uint64, s shape) int32 {
 	if other, ok := x.others[shapedToken{token, s}]; ok {
 		return other
 	}
-	x.headers = append(x.headers, header{shape: s, sibling: x.headers[first].sibling})
+	x.headers = push(x.headers, header{shape: s, sibling: x.headers[first].sibling})
 	x.others[shapedToken{token, s}], x.headers[first].sibling = fresh, fresh
 	return fresh
+}
+
+// push is append, except that it doubles. Growing by quarters, as append does, took a quarter of a large walk's time.
+func push[T any](s []T, last T) []T {
+	if len(s) == cap(s) {
+		s = append(make([]T, 0, 2*len(s)+1), s...)
+	}
+	return append(s, last)
 }
 
 // A list is the documents that have one token in one shape. It is valid until the next add.
@@ -128,10 +136,12 @@ func newPrefixIndex(plan Plan, documents []Document) prefixIndex {
 // prefix returns the first shingles of a sorted set, ordered by the magnitude of their counts and then by value.
 func (x *prefixIndex) prefix(set []uint64) []uint64 {
 	var starts [17]int
+	// Two loops, so that the cache misses of the first overlap.
 	x.rarities = x.rarities[:0]
 	for _, shingle := range set {
-		rarity := uint8(bits.Len16(x.counts[shingle&uint64(len(x.counts)-1)] / 2))
-		x.rarities = append(x.rarities, rarity)
+		x.rarities = append(x.rarities, uint8(bits.Len16(x.counts[shingle&uint64(len(x.counts)-1)]/2)))
+	}
+	for _, rarity := range x.rarities {
 		starts[rarity+1]++
 	}
 	for i := range len(starts) - 1 {

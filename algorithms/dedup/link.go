@@ -2,6 +2,7 @@ package dedup
 
 import (
 	"math/bits"
+	"slices"
 
 	"example.com/simjoin/algorithms/join"
 )
@@ -12,10 +13,10 @@ import (
 // It sees only 32 bits of a key, and the caller sorts keys into cells by the others. A chance link merely joins two
 // components, which changes no removal.
 type Linker struct {
-	Components join.Components
-
-	slots []keySlot
-	shift uint
+	links  []join.Pair
+	sorter join.Sorter
+	slots  []keySlot
+	shift  uint
 }
 
 type keySlot struct {
@@ -38,8 +39,19 @@ func (l *Linker) Add(key uint32, place uint64) {
 			*slot = keySlot{place, key, true}
 			return
 		case slot.key == key:
-			l.Components.Union(slot.place, place)
+			l.links = append(l.links, join.Pair{Left: min(slot.place, place), Right: max(slot.place, place)})
 			return
 		}
 	}
+}
+
+// Held returns how many links there are to take, counting repeats.
+func (l *Linker) Held() int { return len(l.links) }
+
+// Take returns the distinct links since the last call, valid until the next Add. Near-duplicates share many keys, so the
+// more cells pass between calls, the more repeats are dropped.
+func (l *Linker) Take() []join.Pair {
+	links := slices.Compact(l.sorter.Sort(l.links))
+	l.links = links[:0]
+	return links
 }

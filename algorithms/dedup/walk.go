@@ -48,7 +48,7 @@ type Walker struct {
 
 	sketcher *Sketcher
 	kept     []keptDocument
-	words    []uint64 // the sets and sketches of kept
+	arena    []uint64 // holds the latest sets and sketches of kept
 	byKey    index
 	byPrefix prefixIndex
 	lists    []list
@@ -58,14 +58,12 @@ type Walker struct {
 }
 
 type keptDocument struct {
-	*Document
-	start, setEnd, end int // in Walker.words
+	sketched
 	// triedBy is the document that was last compared with this one.
 	triedBy *Document
 }
 
-// A probe is the document whose turn it is.
-type probe struct {
+type sketched struct {
 	*Document
 	set, sketch []uint64
 }
@@ -94,14 +92,15 @@ func (w *Walker) Walk(documents []Document, remove func(Removal), poll func() er
 
 func (w *Walker) walkBlock(documents []Document, remove func(Removal), poll func() error) error {
 	const pollEvery = 256
-	w.kept, w.words, w.byKey, w.byPrefix = w.kept[:0], w.words[:0], index{}, prefixIndex{}
+	clear(w.kept)
+	w.kept, w.arena, w.byKey, w.byPrefix = w.kept[:0], w.arena[:0], index{}, prefixIndex{}
 	for i := range documents {
 		if i%pollEvery == pollEvery-1 {
 			if err := poll(); err != nil {
 				return err
 			}
 		}
-		p := probe{Document: &documents[i], set: w.sketcher.set(documents[i].Text)}
+		p := sketched{Document: &documents[i], set: w.sketcher.set(documents[i].Text)}
 		if p.sketch = w.sketcher.sketchOf(p.set); p.sketch == nil {
 			continue
 		}
@@ -114,16 +113,21 @@ func (w *Walker) walkBlock(documents []Document, remove func(Removal), poll func
 	return nil
 }
 
-func (w *Walker) keep(p *probe) {
-	start := len(w.words)
-	w.words = append(append(w.words, p.set...), p.sketch...)
-	w.kept = append(w.kept, keptDocument{Document: p.Document, start: start, setEnd: start + len(p.set), end: len(w.words)})
+func (w *Walker) keep(p *sketched) {
+	w.kept = append(w.kept, keptDocument{sketched: sketched{p.Document, w.store(p.set), w.store(p.sketch)}})
 }
 
-func (w *Walker) setOf(k *keptDocument) []uint64    { return w.words[k.start:k.setEnd] }
-func (w *Walker) sketchOf(k *keptDocument) []uint64 { return w.words[k.setEnd:k.end] }
+// store copies words into the arena. A full arena is left to those that point into it, since growing would copy it.
+func (w *Walker) store(words []uint64) []uint64 {
+	const arenaWords = 1 << 17
+	if cap(w.arena)-len(w.arena) < len(words) {
+		w.arena = make([]uint64, 0, max(arenaWords, len(words)))
+	}
+	w.arena = append(w.arena, words...)
+	return w.arena[len(w.arena)-len(words):]
+}
 
-func (w *Walker) earliestMatch(p *probe, all []Document) (earliest Removal, found bool) {
+func (w *Walker) earliestMatch(p *sketched, all []Document) (earliest Removal, found bool) {
 	if p.Reference {
 		return earliest, false
 	}
@@ -148,9 +152,9 @@ func (w *Walker) earliestMatch(p *probe, all []Document) (earliest Removal, foun
 }
 
 // candidates returns lists that hold every kept document that can match p. The indexes are filled only when asked.
-func (w *Walker) candidates(p *probe, all []Document) []list {
+func (w *Walker) candidates(p *sketched, all []Document) []list {
 	for ; w.byKey.documents < len(w.kept); w.byKey.documents++ {
-		for _, key := range w.sketcher.Keys(w.sketchOf(&w.kept[w.byKey.documents])) {
+		for _, key := range w.sketcher.Keys(w.kept[w.byKey.documents].sketch) {
 			w.byKey.add(key, shape{})
 		}
 	}
@@ -171,7 +175,7 @@ func (w *Walker) candidates(p *probe, all []Document) []list {
 		w.byPrefix = newPrefixIndex(w.sketcher.plan, all)
 	}
 	for w.byPrefix.documents < len(w.kept) {
-		w.byPrefix.addSet(w.setOf(&w.kept[w.byPrefix.documents]))
+		w.byPrefix.addSet(w.kept[w.byPrefix.documents].set)
 	}
 	if lists, ok := w.byPrefix.candidates(p.set, cost); ok {
 		return lists
@@ -179,14 +183,14 @@ func (w *Walker) candidates(p *probe, all []Document) []list {
 	return w.lists
 }
 
-func (w *Walker) match(p *probe, k *keptDocument) (Removal, bool) {
+func (w *Walker) match(p *sketched, k *keptDocument) (Removal, bool) {
 	if k.triedBy == p.Document {
 		return Removal{}, false
 	}
 	k.triedBy = p.Document
-	threshold, set := w.sketcher.plan.Threshold, w.setOf(k)
+	threshold, set := w.sketcher.plan.Threshold, k.set
 	needed := neededOverlap(threshold, len(p.set), len(set))
-	if needed > min(len(p.set), len(set)) || !w.sketcher.Nominates(p.sketch, w.sketchOf(k)) {
+	if needed > min(len(p.set), len(set)) || !w.sketcher.Nominates(p.sketch, k.sketch) {
 		return Removal{}, false
 	}
 	w.Comparisons++

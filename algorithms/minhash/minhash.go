@@ -57,11 +57,11 @@ func (s *Sketcher) Sketch(elements []uint64) []uint64 {
 }
 
 func throw(bins, elements []uint64, round uint64) {
-	salt, size := text.Mix(round+1), uint64(len(bins))
+	// The elements are hashes already, so one multiplication, by a new odd number each round, makes the rounds independent.
+	salt, size := text.Mix(round+1)|1, uint64(len(bins))
 	round <<= valueBits
 	for _, element := range elements {
-		upper, lower := bits.Mul64(element^salt, 0x9e3779b97f4a7c15)
-		bin, value := bits.Mul64(upper^lower, size)
+		bin, value := bits.Mul64((element^salt)*salt, size)
 		bins[bin] = min(bins[bin], round|value>>(64-valueBits))
 	}
 }

@@ -5,12 +5,12 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"reflect"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/spaolacci/murmur3"
 
 	"example.com/simjoin/algorithms/dedup"
-	joinalgo "example.com/simjoin/algorithms/join"
 	"example.com/simjoin/algorithms/text"
 	"example.com/simjoin/internal/blocks"
 	"example.com/simjoin/internal/pool"
@@ -20,7 +20,10 @@ import (
 
 func init() { beam.RegisterDoFn(reflect.TypeFor[*linkFn]()) }
 
-const blockBytes = 256 << 10
+const (
+	blockBytes = 256 << 10
+	heldLinks  = 1 << 19 // by a worker, so that it can drop their repeats
+)
 
 // A Packer sketches documents on one goroutine, and makes the input of [Link]. It must not outlive its bundle.
 type Packer struct {
@@ -114,7 +117,7 @@ func Link(s beam.Scope, sketches beam.PCollection, plan *Plan) (beam.PCollection
 	return beam.ParDo(s, &linkFn{Plan: wire.Encode(plan)}, beam.GroupByKey(s, sketches)), nil
 }
 
-// linkFn turns cells of keys into a spanning forest for each worker.
+// linkFn turns cells of keys into blocks of links.
 type linkFn struct {
 	Plan []byte
 
@@ -133,7 +136,7 @@ func (fn *linkFn) StartBundle(ctx context.Context, _ func([]byte)) {
 
 func (fn *linkFn) ProcessElement(_ int, next func(*[]byte) bool, emit func([]byte)) error {
 	cell := blocks.Collect(next)
-	return fn.crew.Go(func(linker *dedup.Linker, _ func([]byte)) error {
+	return fn.crew.Go(func(linker *dedup.Linker, send func([]byte)) error {
 		place, size, count := fn.plan.Place, fn.plan.keyRowBytes(), 0
 		for _, block := range cell {
 			count += len(block) / size
@@ -144,20 +147,29 @@ func (fn *linkFn) ProcessElement(_ int, next func(*[]byte) bool, emit func([]byt
 				linker.Add(binary.LittleEndian.Uint32(rows[place:]), place.Get(rows))
 			}
 		}
+		if linker.Held() >= heldLinks {
+			fn.sendLinks(linker, send)
+		}
 		return nil
 	}, emit)
 }
 
+func (fn *linkFn) sendLinks(linker *dedup.Linker, send func([]byte)) {
+	format := fn.plan.LinkFormat()
+	for links := range slices.Chunk(linker.Take(), blockBytes/format.Size()) {
+		block := make([]byte, len(links)*format.Size())
+		for i, link := range links {
+			format.Put(block[i*format.Size():], link)
+		}
+		send(block)
+	}
+}
+
 func (fn *linkFn) FinishBundle(emit func([]byte)) error {
 	linkers, err := fn.crew.Finish(emit)
-	format, scatter := fn.plan.LinkFormat(), blocks.NewGrowingScatter(1, 1)
-	scatter.Send = func(b blocks.Block) { emit(b.Data[1:]) }
 	for _, linker := range linkers {
-		for place, first := range linker.Components.All() {
-			format.Put(scatter.Row(0, format.Size()), joinalgo.Pair{Left: place, Right: first})
-		}
+		fn.sendLinks(linker, emit)
 	}
-	scatter.Flush()
 	return err
 }
 
