@@ -27,8 +27,7 @@ const keyedRowSeconds, keyedPairSeconds = 150e-9, 12e-9
 // planKeyed completes a forecast that has the map cost, reducers and reducer cost of a rule.
 func (m Metric) planKeyed(rule join.Rule, detail string, f join.Forecast, in *join.Input) (join.Candidate, error) {
 	if f.MapCost > maxKeys {
-		return join.Candidate{}, fmt.Errorf("it cannot finish: it would make %s keys for each record, and the limit is %d",
-			approximately(f.MapCost), maxKeys)
+		return join.Candidate{}, fmt.Errorf("it is forecast to make %s keys for each record, too many to finish", approximately(f.MapCost))
 	}
 	f.Communication = f.MapCost * in.Records()
 	f.ShuffleBytes, f.CPUSeconds = join.ShuffleCost(f.Communication, float64(m.Width()+join.KeyBytes))

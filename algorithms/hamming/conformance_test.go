@@ -9,17 +9,16 @@ import (
 	"example.com/simjoin/algorithms/join/jointest"
 )
 
-// check runs a scheme on a case, and returns what its reducers counted.
-func check(t *testing.T, c *jointest.Case, plan join.Candidate, want []jointest.Pair) join.Work {
+// check runs a scheme on a case.
+func check(t *testing.T, c *jointest.Case, plan join.Candidate, want []jointest.Pair) {
 	t.Helper()
-	got, work, err := c.Run(plan.Scheme)
+	got, _, err := c.Run(plan.Scheme)
 	if err == nil {
 		err = jointest.Check(got, want)
 	}
 	if err != nil {
 		t.Errorf("%s, by %s (%s): %v", c.Name, plan.Algorithm, plan.Detail, err)
 	}
-	return work
 }
 
 func TestEveryAlgorithmAgreesWithTheOracle(t *testing.T) {
@@ -34,6 +33,21 @@ func TestEveryAlgorithmAgreesWithTheOracle(t *testing.T) {
 				case plan.Unfit == "" && (plan.MapCost < affordableKeys || plan.Algorithm == hamming.Naive):
 					check(t, &c, plan, want)
 				}
+			}
+		}
+	}
+}
+
+func TestPairsAmongAllBytes(t *testing.T) {
+	for i, pairs := range []int{1024, 4608, 11776, 20736} {
+		c := hammingtest.NewCase("every string", hamming.Metric{Bits: 8, Distance: i + 1}, hammingtest.Every(8), nil)
+		want := c.Want()
+		if len(want) != pairs {
+			t.Fatalf("%s: the oracle finds %d pairs, want %d", c.Name, len(want), pairs)
+		}
+		for _, plan := range join.Survey(c.Metric, c.Input(1)) {
+			if plan.Unfit == "" {
+				check(t, &c, plan, want)
 			}
 		}
 	}

@@ -10,12 +10,11 @@ import (
 
 // The times of a reducer's steps, fitted on an AMD EPYC.
 const (
-	sortSeconds      = 2e-9   // to key a row and put it in its bucket
-	passSeconds      = 0.5e-9 // for each pass over a word or a byte of it
-	lookupSeconds    = 1e-9   // to look at a bucket
-	tileSeconds      = 12e-9  // to start on a tile
-	spanSeconds      = 4e-9   // to start on a span of queries
-	numberingSeconds = 10e-9  // to look up a key of plain Splitting
+	sortSeconds      = 2e-9  // to key a row and put it in its bucket
+	lookupSeconds    = 1e-9  // to look at a bucket
+	tileSeconds      = 12e-9 // to start on a tile
+	spanSeconds      = 4e-9  // to start on a span of queries
+	numberingSeconds = 10e-9 // to look up a key of plain Splitting
 )
 
 // A shape is the size of a batch. In a self-join few is 0.
@@ -56,18 +55,24 @@ func nearShare(weight float64, radius int) float64 {
 	return min(ball(int(math.Round(weight)), radius)*math.Exp2(-weight), 1)
 }
 
-// rowSeconds is the time to sketch a row and arrange it.
-func (f *filter) rowSeconds() float64 { return float64(len(f.Bits)+f.Planes) * passSeconds }
+// passSeconds is the time of one pass over a word or a byte of a row. Wide rows make poor use of the cache.
+func (m Metric) passSeconds() float64 { return 0.4e-9 + 0.08e-9*float64(min(m.words(), 8)) }
+
+// sketchSeconds is the time to sketch a row and arrange it.
+func (m Metric) sketchSeconds(f *filter) float64 {
+	return float64(len(f.Bits)+f.Planes) * m.passSeconds()
+}
 
 // measureSeconds is the time to measure the pairs that pass the scan, and if asked to find their owners.
-func measureSeconds(passed, compared float64, owned bool) float64 {
-	// Rare passes cost more, as each upsets the scan's branches and finds its values out of cache.
-	const distanceSeconds, ownerSeconds, surpriseSeconds, rare = 5e-9, 10e-9, 60e-9, 1e-3
-	seconds := passed*distanceSeconds + passed/(1+passed/(rare*compared+1e-30))*surpriseSeconds
+func (m Metric) measureSeconds(passed, compared float64, owned bool) float64 {
+	const ownerSeconds, rareShare = 12e-9, 1e-3
+	words := float64(m.words())
+	each := 5e-9 + 0.5e-9*words
 	if owned {
-		seconds += passed * ownerSeconds
+		each += ownerSeconds
 	}
-	return seconds
+	// Rare passes cost more, as each upsets the scan's branches and finds its values out of cache.
+	return passed*each + min(passed, rareShare*compared)*(50e-9+3e-9*words)
 }
 
 // largePairs returns the number of pairs that take several times as long to scan as a bucket takes to survey.
@@ -77,14 +82,14 @@ func (m Metric) largePairs(planes int) float64 {
 
 // bestKeyBits returns the length of key with which a batch is joined fastest on a piece of that weight. Longer keys mean
 // fewer comparisons, but in buckets too small to fill the scan's tiles.
-func bestKeyBits(p *piece, s shape, weight float64) (keyBits int, best work) {
+func (m Metric) bestKeyBits(p *piece, s shape, weight float64) (keyBits int, best work) {
 	const maxKeyBits = 22
 	longest := min(int(math.Log2(s.rows()+1))+1, maxKeyBits)
 	if p.Radius > 0 {
 		longest = min(longest, p.To-p.From)
 	}
 	for k := max(longest, 1); k >= 1; k-- {
-		w := bucketWork(p, s, k, weight)
+		w := m.bucketWork(p, s, k, weight)
 		if keyBits > 0 && w.seconds > best.seconds {
 			break
 		}
@@ -94,7 +99,7 @@ func bestKeyBits(p *piece, s shape, weight float64) (keyBits int, best work) {
 }
 
 // bucketWork forecasts joinPiece on evenly spread keys.
-func bucketWork(p *piece, s shape, keyBits int, weight float64) (w work) {
+func (m Metric) bucketWork(p *piece, s shape, keyBits int, weight float64) (w work) {
 	buckets := math.Exp2(float64(keyBits))
 	used, share := occupied(buckets, math.Exp2(min(weight, 64))), nearShare(min(weight, float64(keyBits)), p.Radius)
 	if p.Radius == 0 {
@@ -109,9 +114,9 @@ func bucketWork(p *piece, s shape, keyBits int, weight float64) (w work) {
 	tiles := max(filled, s.rest/scan.Lanes+filled/2)
 	spans := tiles * met * occupied(used, queries) / used
 	steps := tiles*met*queries/used + spans*(scan.Burst-1)/2
-	perRow := sortSeconds + p.Chain.rowSeconds() + float64(len(p.Bits)-1)*2*passSeconds
+	perRow := sortSeconds + m.sketchSeconds(&p.Chain) + float64(len(p.Bits)-1)*2*m.passSeconds()
 	if p.Radius > 0 {
-		perRow += float64(p.To-p.From) / 8 * passSeconds
+		perRow += float64(p.To-p.From) / 8 * m.passSeconds()
 	}
 	w.seconds = s.rows()*perRow + (buckets+filled*ball(keyBits, p.Radius))*lookupSeconds +
 		tiles*tileSeconds + spans*spanSeconds + steps*scan.Lanes*scan.SecondsPerPair(p.Chain.Planes)
@@ -128,12 +133,12 @@ func (s *survey) price(split split, whole shape, cells float64, refine bool) (to
 	for i, times := range []float64{count - greater, greater} {
 		p := &split.pieces[i*(len(split.pieces)-1)]
 		used := min(cells, math.Exp2(min(s.weight(p), 64)))
-		_, w := bestKeyBits(p, whole.over(used), s.weight(p)-math.Log2(used))
+		_, w := s.bestKeyBits(p, whole.over(used), s.weight(p)-math.Log2(used))
 		total.add(used*times, w)
 	}
 	comparison := work{comparisons: 1, seconds: scan.SecondsPerPair(split.planes)}
 	total.add(split.excess*whole.pairs()*count, comparison)
-	measuring := measureSeconds(split.passed(count*whole.pairs(), total.comparisons), total.comparisons, true)
+	measuring := s.measureSeconds(split.passed(count*whole.pairs(), total.comparisons), total.comparisons, true)
 
 	bucket := whole.over(1 / (math.Exp2(-s.weight(first)) + split.excess))
 	if refine && first.Radius == 0 && bucket.pairs() > s.largePairs(split.planes) {
@@ -141,7 +146,7 @@ func (s *survey) price(split split, whole shape, cells float64, refine bool) (to
 			buckets := total.comparisons / bucket.pairs()
 			total.add(-total.comparisons, comparison)
 			total.add(buckets, inner)
-			measuring = split.alike * count * whole.pairs() * measureSeconds(1, 1, true)
+			measuring = split.alike * count * whole.pairs() * s.measureSeconds(1, 1, true)
 		}
 	}
 	total.seconds += measuring
@@ -153,7 +158,7 @@ func (s *survey) bestSplit(batch shape, planes int) (pieces []piece, best work) 
 	// A split must promise a clear gain, since the sample is small.
 	const margin = 1.3
 	sieve, _ := s.bestSieve([]piece{{}}, 0, 1, false)
-	best.seconds = batch.pairs() * (scan.SecondsPerPair(planes) + measureSeconds(sieve.alike, 1, true)) / margin
+	best.seconds = batch.pairs() * (scan.SecondsPerPair(planes) + s.measureSeconds(sieve.alike, 1, true)) / margin
 	for _, split := range s.splits() {
 		if w := s.price(split, batch, 1, false); w.seconds < best.seconds {
 			pieces, best = split.pieces, w

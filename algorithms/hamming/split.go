@@ -33,7 +33,7 @@ func (s sieve) passed(pairs, compared float64) float64 { return max(s.chance*com
 func (s *survey) splits() (all []split) {
 	const maxRadius = 3
 	// With less weight than this, most pairs are near on some piece.
-	if sum(s.weights) < 1.5*float64(s.Distance+1) {
+	if s.totalWeight < 1.5*float64(s.Distance+1) {
 		return nil
 	}
 	last := 0
@@ -47,7 +47,7 @@ func (s *survey) splits() (all []split) {
 
 // cut makes a number of pieces that let about the same share of pairs through.
 func (s *survey) cut(count int) []piece {
-	mean, spare := sum(s.weights)/float64(count), s.Distance+1-count
+	mean, spare := s.totalWeight/float64(count), s.Distance+1-count
 	// A radius greater by one takes about three more bits to make up for.
 	bonus := min(3, mean/2)
 	pieces := make([]piece, count)
@@ -109,7 +109,7 @@ func (s *survey) bestSieve(pieces []piece, index int, compared float64, short bo
 			}
 			pass, alike := s.passing(s.sample, chain, &pieces[index])
 			option.chance, option.alike = max(option.chance, pass), alike
-			seconds := compared*scan.SecondsPerPair(planes) + measureSeconds(option.passed(1, compared), compared, true)
+			seconds := compared*scan.SecondsPerPair(planes) + s.measureSeconds(option.passed(1, compared), compared, true)
 			if seconds < least {
 				best, bestReach, least = option, reach, seconds
 			}
@@ -125,8 +125,8 @@ func (s *survey) bestSieve(pieces []piece, index int, compared float64, short bo
 // that weight. The piece's own does not count, since the pairs that are compared are alike there.
 func (s *survey) chain(pieces []piece, index, planes int, reach float64) (f filter, weight float64) {
 	p := &pieces[index]
-	if total := sum(s.weights) - s.weight(p); total <= reach {
-		return filter{scan.Selection{}.And(0, s.Bits), s.Distance, planes}, total
+	if total := s.totalWeight - s.weight(p); total <= reach {
+		return filter{s.whole.Bits, s.Distance, planes}, total
 	}
 	limit, last := p.Radius, index
 	for weight < reach && (last+1)%len(pieces) != index {

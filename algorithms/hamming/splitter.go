@@ -24,7 +24,7 @@ const maxDepth = 4
 // joinPiece reports the pairs of a batch that pieces[index] owns.
 func (s *splitter) joinPiece(b *batch, pieces []piece, index int) {
 	p := &pieces[index]
-	keyBits, _ := bestKeyBits(p, b.shape(), math.Inf(1))
+	keyBits, _ := s.bestKeyBits(p, b.shape(), math.Inf(1))
 	s.keyMaker.reset(p, keyBits)
 	s.keys = scan.Resize(s.keys, b.Len())
 	s.sketch(b, &p.Chain, func(first int, chunk scan.Strings) { s.keyMaker.fill(s.keys[first:], chunk) })

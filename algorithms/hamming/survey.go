@@ -15,7 +15,9 @@ type survey struct {
 	Metric
 	sample scan.Strings
 	// weights has the collision entropy of each bit: two strings agree on it with chance 2^-weight.
-	weights []float64
+	weights     []float64
+	totalWeight float64
+	whole       piece
 
 	order    []uint32
 	table    scan.Table
@@ -31,15 +33,16 @@ func (m Metric) survey(in *join.Input) *survey {
 
 // surveyOf samples distinct values, since a reducer sees equal ones as one.
 func (m Metric) surveyOf(values scan.Strings, size int) *survey {
-	s := &survey{Metric: m, sample: scan.Strings{Width: values.Width}, weights: make([]float64, m.Bits)}
+	s := &survey{Metric: m, sample: scan.Strings{Width: values.Width}, weights: make([]float64, m.Bits), whole: newPiece(0, m.Bits, 0)}
 	size = min(size, values.Len())
-	whole, seen, ones := newPiece(0, m.Bits, 0), make(map[uint64]bool, size), make([]int, 64*values.Width)
+	seen, ones := make(map[uint64]bool, size), make([]int, 64*values.Width)
 	for i := range size {
 		value := values.At(uint32(i * values.Len() / size))
-		if seen[whole.hash(value)] {
+		hash := s.whole.hash(value)
+		if seen[hash] {
 			continue
 		}
-		seen[whole.hash(value)] = true
+		seen[hash] = true
 		s.sample.Words, s.order = append(s.sample.Words, value...), append(s.order, uint32(len(s.order)))
 		for w, word := range value {
 			for ; word != 0; word &= word - 1 {
@@ -54,6 +57,7 @@ func (m Metric) surveyOf(values scan.Strings, size int) *survey {
 		}
 		s.weights[bit] = -math.Log2(1 - differ)
 	}
+	s.totalWeight = sum(s.weights)
 	return s
 }
 

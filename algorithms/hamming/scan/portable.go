@@ -6,21 +6,22 @@ import "math/bits"
 // rounded up to whole steps, writes the steps that have a near pair to t.hits, and counts them.
 func (t *Table) nearPortable(tile int, queries []Span, limit int) (hits int) {
 	words := (t.planes + 1) / 2
+	rows, step := t.scratch[:Lanes*words], t.scratch[Lanes*words:][:Burst*words]
 	for w := range words {
 		for lane := range Lanes {
-			t.scratch[w*Lanes+lane] = t.word(w, tile+lane)
+			rows[lane*words+w] = t.word(w, tile+lane)
 		}
 	}
-	last := (*[Lanes]uint64)(t.scratch[(words-1)*Lanes:])
 	for _, span := range queries {
 		for query := span.From; query < span.To; query += Burst {
+			for i := range step {
+				step[i] = t.word(i/Burst, int(query)+i%Burst)
+			}
 			var mask uint64
-			for i := range Burst {
-				var sums [Lanes]int32
-				for w := range words - 1 {
-					addDistances(&sums, (*[Lanes]uint64)(t.scratch[w*Lanes:]), t.word(w, int(query)+i))
-				}
-				mask |= within(&sums, last, t.word(words-1, int(query)+i), int32(limit)) << (Lanes * i)
+			if words == 1 {
+				mask = stepOfWords((*[Lanes]uint64)(rows), (*[Burst]uint64)(step), limit)
+			} else {
+				mask = stepOfRows(rows, step, limit)
 			}
 			if mask != 0 {
 				t.hits[hits] = Hit{mask, query, span.To}
@@ -40,17 +41,33 @@ func (t *Table) word(w, position int) uint64 {
 	return uint64(t.columns[at]) | uint64(t.columns[at+t.stride])<<32
 }
 
-func addDistances(sums *[Lanes]int32, tile *[Lanes]uint64, query uint64) {
-	for lane := range tile {
-		sums[lane] += int32(bits.OnesCount64(tile[lane] ^ query))
-	}
-}
-
-func within(sums *[Lanes]int32, tile *[Lanes]uint64, query uint64, limit int32) (mask uint64) {
-	for lane := range tile {
-		if sums[lane]+int32(bits.OnesCount64(tile[lane]^query)) <= limit {
-			mask |= 1 << lane
+func stepOfWords(rows *[Lanes]uint64, step *[Burst]uint64, limit int) (mask uint64) {
+	for lane, row := range rows {
+		a, b := bits.OnesCount64(row^step[0]), bits.OnesCount64(row^step[1])
+		c, d := bits.OnesCount64(row^step[2]), bits.OnesCount64(row^step[3])
+		if min(a, b, c, d) <= limit {
+			mask |= within(a, b, c, d, limit) << lane
 		}
 	}
 	return mask
+}
+
+func stepOfRows(rows, step []uint64, limit int) (mask uint64) {
+	for lane := range Lanes {
+		var a, b, c, d int
+		for rest := step; len(rest) >= Burst; rest, rows = rest[Burst:], rows[1:] {
+			a, b = a+bits.OnesCount64(rows[0]^rest[0]), b+bits.OnesCount64(rows[0]^rest[1])
+			c, d = c+bits.OnesCount64(rows[0]^rest[2]), d+bits.OnesCount64(rows[0]^rest[3])
+		}
+		if min(a, b, c, d) <= limit {
+			mask |= within(a, b, c, d, limit) << lane
+		}
+	}
+	return mask
+}
+
+// within returns the bits of a step's mask for the first lane, given its distances.
+func within(a, b, c, d, limit int) uint64 {
+	near := func(distance int) uint64 { return uint64(distance-limit-1) >> 63 }
+	return near(a) | near(b)<<Lanes | near(c)<<(2*Lanes) | near(d)<<(3*Lanes)
 }

@@ -65,7 +65,7 @@ func (t *Table) Reset(n, planes int) {
 	// The kernels read a whole tile past the end. An odd number of cache lines keeps the planes in different cache sets.
 	t.planes, t.stride = planes, ((n/Lanes+2)|1)*Lanes
 	t.sketches, t.columns = Resize(t.sketches, t.stride*planes), Resize(t.columns, t.stride*planes)
-	t.hits, t.scratch = Resize(t.hits, n+1), Resize(t.scratch, planes*Lanes)
+	t.hits, t.scratch = Resize(t.hits, n+1), Resize(t.scratch, planes*(Lanes+Burst))
 }
 
 // Fold sketches the selected bits of some strings, under the numbers from first on. It passes over them once for each
