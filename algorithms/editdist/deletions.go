@@ -17,15 +17,13 @@ type deletion struct {
 	positions uint64
 	// gaps says where the symbols are missing from the subsequence that remains: two bits for each gap, one for its first
 	// symbol and one for any more. Wrapping round only makes the test below more lenient.
-	gaps uint32
+	gaps uint64
 	// Another string with the same subsequence needs an edit of its own for each of its gap bits that shared lacks, and
 	// matches only if those are at most spare.
-	shared uint32
-	spare  int32
-	count  int32
-	// The hash of the subsequence is that of the string, plus weights[k] times the step at position at[k].
-	at      [maxShortEdits]uint8
-	weights [maxShortEdits]uint64
+	shared uint64
+	spare  int8
+	// at lists the positions, and is filled up with the length of the string.
+	at [maxShortEdits]uint8
 }
 
 // A route is the deletions from strings of one length that bring the same positions into the window.
@@ -69,35 +67,27 @@ func (t *deletionTable) build(length int) {
 
 func newDeletion(m *Metric, length int, positions uint64) deletion {
 	d := deletion{positions: positions}
-	for rest := positions; rest != 0; rest &= rest - 1 {
-		position := bits.TrailingZeros64(rest)
-		gap := position - int(d.count)
-		first := uint32(1) << (2 * gap % 32)
-		d.gaps |= first | (d.gaps&first)<<1
-		d.at[d.count], d.weights[d.count] = uint8(position), powers[gap]
-		d.count++
+	for k := range d.at {
+		position := min(bits.TrailingZeros64(positions), length)
+		if d.at[k] = uint8(position); positions != 0 {
+			first := uint64(1) << (2 * (position - k) % 64)
+			d.gaps |= first | (d.gaps&first)<<1
+			positions &= positions - 1
+		}
 	}
-	d.spare = int32(m.reach(length) - bits.OnesCount32(d.gaps))
+	d.spare = int8(m.reach(length) - bits.OnesCount64(d.gaps))
 	// A replacement is missing from the same gap of both strings, and a swap from neighbouring gaps.
 	switch m.Measure {
 	case Indel:
 	case OSA:
 		for turn := -3; turn <= 3; turn++ {
-			d.shared |= bits.RotateLeft32(d.gaps, turn)
+			d.shared |= bits.RotateLeft64(d.gaps, turn)
 		}
 	default:
 		d.shared = d.gaps
 	}
 	return d
 }
-
-var powers = func() (powers [maxShortLength]uint64) {
-	powers[0] = 1
-	for i := 1; i < len(powers); i++ {
-		powers[i] = powers[i-1] * multiplier
-	}
-	return powers
-}()
 
 // subsets yields the sets of at most so many of the first n bits.
 func subsets(n, most int) iter.Seq[uint64] {

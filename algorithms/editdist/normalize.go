@@ -27,20 +27,16 @@ var caseFolder = cases.Fold()
 func (n Normalizer) Append(dst, text []byte) ([]byte, error) {
 	// Text below U+0300, where the combining marks begin, is always composed.
 	const firstByteOfMarks = 0xcc
-	var highest byte
-	for _, b := range text {
-		highest = max(highest, b)
-	}
 	start := len(dst)
 	switch {
-	case highest < utf8.RuneSelf:
+	case isASCII(text):
 		dst = append(dst, text...)
 		if n.IgnoreCase {
 			lowerASCII(dst[start:])
 		}
 	case !utf8.Valid(text):
 		return dst, errors.New("the text is not valid UTF-8")
-	case n == Normalizer{} && highest < firstByteOfMarks:
+	case n == Normalizer{} && slices.Max(text) < firstByteOfMarks:
 		dst = append(dst, text...)
 	default:
 		dst = append(dst, norm.NFC.Bytes(n.fold(text))...)

@@ -11,11 +11,11 @@ import (
 const (
 	secondsPerRow      = 25e-9  // to make a payload and take it apart
 	secondsPerSymbol   = 1e-9   // to hash it for a signature or a cell
-	secondsPerKey      = 7e-9   // of Subsequence, while a cell fits the cache
+	secondsPerKey      = 4e-9   // of Subsequence, while a cell fits the cache
 	secondsPerGapTest  = 1.5e-9 // of two entries of Subsequence
 	secondsPerProbe    = 15e-9
-	secondsPerScan     = 2e-9 // of two signatures by Naive
-	secondsPerTest     = 6e-9 // of two signatures by Splitting
+	secondsPerScan     = 2e-9   // of two signatures by Naive
+	secondsPerTest     = 3.5e-9 // of two signatures by Splitting
 	secondsPerMeasure  = 25e-9
 	secondsPerColumn   = 3e-9
 	secondsPerRuleKey  = 150e-9

@@ -35,7 +35,7 @@ func (p *planner) ball(halfway bool) (join.Candidate, error) {
 		c.ReducerCost /= max(c.MapCost, 1)
 	}
 	c.Detail = fmt.Sprintf("%d letters", letters.Letters)
-	return p.withLong(c, maxLength), nil
+	return p.withLong(timed(c), maxLength), nil
 }
 
 func (p *planner) anchors() (join.Candidate, error) {
@@ -46,8 +46,11 @@ func (p *planner) anchors() (join.Candidate, error) {
 	settings := anchors{rule{p.Metric, maxLength}, p.deletions(int(p.meanBytes()))}
 	bits := p.symbolBits * max(1-float64(settings.Drop)/max(p.meanBytes(), 1), 0)
 	c := p.keyed(settings, maxLength, p.subsequenceKeys, bits)
-	c.Detail = fmt.Sprintf("anchors %d symbols shorter", settings.Drop)
-	return p.withLong(c, maxLength), nil
+	// An anchor is a prefix, and real text shares those far more than random strings do.
+	prefix := window{Size: max(int(p.meanBytes())-2*settings.Drop, 0)}
+	c.ReducerCost = max(c.ReducerCost, p.in.Pairs()*p.crowding(prefix, maxLength))
+	c.Detail = fmt.Sprintf("homes without the last %d symbols", settings.Drop)
+	return p.withLong(timed(c), maxLength), nil
 }
 
 // keyed forecasts a rule as the paper does, for keys that are random strings with so many bits a symbol.
@@ -58,9 +61,13 @@ func (p *planner) keyed(r join.Rule, maxLength int, keys func(length int) float6
 	c.Reducers = min(c.Communication, possible)
 	c.ReducerCost = p.in.Pairs() * c.MapCost * min(c.MapCost/possible, 1)
 	c.ShuffleBytes, c.CPUSeconds = join.ShuffleCost(c.Communication, join.KeyBytes+p.meanBytes())
-	// Real text crowds its keys far more than random strings do, and at least as much as it does those of Subsequence,
-	// so the time allows for a test at every key.
-	c.CPUSeconds += c.Communication*secondsPerRuleKey + max(c.ReducerCost, c.Communication)*secondsPerRuleTest
 	c.Scheme = join.Keyed{Rule: r, Shape: p.layout(join.CellsFor(c.ShuffleBytes))}
+	return c
+}
+
+// timed adds the time of a rule's keys and tests to that of its shuffle. Real text crowds keys more than the paper's
+// model does, so it allows for a test at every key.
+func timed(c join.Candidate) join.Candidate {
+	c.CPUSeconds += c.Communication*secondsPerRuleKey + max(c.ReducerCost, c.Communication)*secondsPerRuleTest
 	return c
 }

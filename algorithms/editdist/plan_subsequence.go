@@ -3,6 +3,7 @@ package editdist
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"example.com/simjoin/algorithms/join"
 )
@@ -12,7 +13,7 @@ const (
 	cellKeys = 24 << 10
 	// cellBytesPerKey makes [join.CellsFor] give cells of about that many.
 	cellBytesPerKey = 20
-	// maxEntries bounds a reducer's memory at about 150 MB.
+	// maxEntries bounds a reducer's memory at about 100 MB.
 	maxEntries = 4 << 20
 )
 
@@ -41,9 +42,7 @@ func (p *planner) subsequence(mixed bool) (join.Candidate, error) {
 	scheme := subsequence{Metric: p.Metric, MaxLength: maxLength, Cells: 1, MaxEntries: maxEntries}
 	keys := p.total(maxLength, p.subsequenceKeys)
 
-	const trialKeys = 30_000
-	small := newSample(p.in, int(min(trialKeys*p.in.Records()/max(keys, 1), sampleRows)))
-	work := small.work(scheme.NewWorker())
+	distinct, pairs := p.tryKeys(scheme, keys)
 
 	var c join.Candidate
 	scheme.Window, c.Forecast = p.bestWindow(maxLength, keys)
@@ -51,10 +50,27 @@ func (p *planner) subsequence(mixed bool) (join.Candidate, error) {
 		scheme.Cells = join.CellsFor(max(c.ShuffleBytes, keys*cellBytesPerKey))
 	}
 	c.Scheme, c.Detail = scheme, fmt.Sprintf("cells by %d symbols from position %d", scheme.Window.Size, scheme.Window.Offset+1)
-	c.MapCost, c.Reducers = keys/max(p.in.Records(), 1), float64(work.Keys)*small.perRow
-	c.ReducerCost = float64(work.Comparisons) * small.perPair
+	c.MapCost, c.Reducers, c.ReducerCost = keys/max(p.in.Records(), 1), distinct, pairs
 	c.CPUSeconds += c.ReducerCost * secondsPerGapTest
 	return p.withLong(c, maxLength), nil
+}
+
+// tryKeys estimates how many of the input's keys are distinct, at most, and how many pairs of them are equal.
+func (p *planner) tryKeys(scheme subsequence, keys float64) (distinct, pairs float64) {
+	const trialKeys = 20_000
+	small, w := newSample(p.in, int(min(trialKeys*p.in.Records()/max(keys, 1), sampleRows))), scheme.newWorker()
+	entries := w.makeKeys(w.open(small.routes(w)), 0, 1)
+	distinct = float64(len(entries))
+	met := map[uint64][]int{}
+	for _, e := range w.buckets.dropLoners(entries, w.belowHash) {
+		rows := met[e>>w.belowHash]
+		distinct -= float64(min(len(rows), 1))
+		if !slices.Contains(rows, w.rowOf(e)) {
+			pairs += float64(len(rows))
+			met[e>>w.belowHash] = append(rows, w.rowOf(e))
+		}
+	}
+	return distinct * small.perRow, pairs * small.perPair
 }
 
 // breakEven returns the length up to which Subsequence saves most over Splitting.
@@ -72,6 +88,11 @@ func (p *planner) breakEven(maxLength int) (best int) {
 		if sum += saved[length]; sum > most {
 			best, most = length, sum
 		}
+	}
+	// The strings near the divide go to both, so a small gain is none.
+	const worthwhile = 0.2
+	if most-sum < worthwhile*p.total(maxLength, p.subsequenceKeys)*secondsPerKey {
+		return maxLength
 	}
 	return best
 }

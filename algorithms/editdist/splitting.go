@@ -49,9 +49,10 @@ type splittingWorker struct {
 	grams   []uint64 // the hash of the gram that ends at each symbol of one string
 	cells   []int
 
-	rowProbes  []*probe
-	entries    []entry
-	index      buckets
+	rowProbes []*probe
+	entries   []uint64 // half hash, half row
+	index     buckets
+	// signatures follow the index, and are computed on first use: among long strings, most rows meet no other.
 	signatures []signature
 }
 
@@ -115,8 +116,6 @@ func (w *splittingWorker) cellAt(s span, p *probe, position int) int {
 
 func (w *splittingWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
 	w.load(&g.Values, probeBytes)
-	w.signatures = resize(w.signatures, len(w.rows))
-	clear(w.signatures)
 	w.rowProbes, w.entries = w.rowProbes[:0], w.entries[:0]
 	for row, s := range w.rows {
 		header := g.At(row)
@@ -125,52 +124,54 @@ func (w *splittingWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
 		if header[1]&indexed != 0 {
 			piece := p.class.pieces[p.piece]
 			own, _ := sides(g, row)
-			key := w.hash(p.seed()+uint64(own), int(s.start+piece.start), int(piece.length))
-			w.entries = append(w.entries, entry{key, int32(row), s.length})
+			hash := w.hash(p.seed()+uint64(own), int(s.start+piece.start), int(piece.length))
+			w.entries = append(w.entries, hash>>32<<32|uint64(row))
 		}
 	}
-	w.index.fill(w.entries)
+	w.index.fill(w.entries, 32)
+	w.signatures = resize(w.signatures, len(w.entries))
+	clear(w.signatures)
 	for i, e := range w.index.entries {
-		if i == 0 || e.key != w.index.entries[i-1].key {
+		if i == 0 || e>>32 != w.index.entries[i-1]>>32 {
 			out.Keys++
 		}
 	}
-	for row := range w.rows {
-		before := out.Comparisons
-		w.lookUp(g, row, out)
+	for row, s := range w.rows {
+		tests := w.lookUp(g, row, out)
+		out.Comparisons += tests
 		if w.trial != nil {
-			w.trial.tested(int(w.rows[row].length), out.Comparisons-before)
+			w.trial.tested(int(s.length), tests)
 		}
 	}
 }
 
-// lookUp compares a row with the indexed rows whose piece it holds.
-func (w *splittingWorker) lookUp(g *join.Group, row int, out *join.Matches) {
+// lookUp compares a row with the indexed rows whose piece it holds, and returns how many they are.
+func (w *splittingWorker) lookUp(g *join.Group, row int, out *join.Matches) (tests int64) {
 	long, p := w.rows[row], w.rowProbes[row]
-	piece := p.class.pieces[p.piece]
 	_, other := sides(g, row)
+	seed, size := p.seed()+uint64(other), int(p.class.pieces[p.piece].length)
+	var own signature
 	for position := p.first; position <= p.last; position++ {
-		key := w.hash(p.seed()+uint64(other), int(long.start)+position, int(piece.length))
-		from, to := w.index.bounds(key)
-		for _, e := range w.index.entries[from:to] {
-			if e.key != key || e.detail > long.length || int(e.row) == row {
+		hash := w.hash(seed, int(long.start)+position, size)
+		from, to := w.index.bounds(hash)
+		signatures := w.signatures[from:to]
+		for k, e := range w.index.entries[from:to] {
+			indexRow := int(uint32(e))
+			if (e^hash)>>32 != 0 || indexRow == row {
 				continue
 			}
-			out.Comparisons++
-			if w.mayMatch(w.signature(int(e.row)), w.signature(row), p.limit) && w.owns(int(e.row), row, position) {
-				w.report(int(e.row), row, out)
+			if tests++; tests == 1 {
+				own = w.sign(long)
+			}
+			if signatures[k].symbols == 0 {
+				signatures[k] = w.sign(w.rows[indexRow])
+			}
+			if w.mayMatch(&signatures[k], &own, p.limit) && w.owns(indexRow, row, position) {
+				w.report(indexRow, row, out)
 			}
 		}
 	}
-}
-
-// signature is computed on first use: among long strings, most rows meet no other.
-func (w *splittingWorker) signature(row int) *signature {
-	sig := &w.signatures[row]
-	if sig.symbols == 0 {
-		*sig = w.sign(w.rows[row])
-	}
-	return sig
+	return tests
 }
 
 // owns reports whether the piece of one row, found at a position of another, is the owner of the two.
@@ -181,7 +182,7 @@ func (w *splittingWorker) owns(indexRow, probeRow, position int) bool {
 		return false
 	}
 	excess := int(long.length - short.length)
-	if excess == 0 && !w.precedes(indexRow, probeRow) {
+	if excess < 0 || excess == 0 && !w.precedes(indexRow, probeRow) {
 		return false
 	}
 	limit := w.metric.limit(int(short.length), int(long.length))

@@ -3,6 +3,7 @@ package editdist
 import (
 	"encoding/gob"
 	"math/bits"
+	"slices"
 
 	"example.com/simjoin/algorithms/join"
 )
@@ -30,17 +31,27 @@ const routeBytes = 1
 
 func (s subsequence) Layout() join.Layout { return s.Metric.layout(s.Cells) }
 
-func (s subsequence) NewWorker() join.Worker {
+func (s subsequence) NewWorker() join.Worker { return s.newWorker() }
+
+func (s subsequence) newWorker() *subsequenceWorker {
 	return &subsequenceWorker{aligner: newAligner(s.Metric.Measure), deletionTable: deletionTable{scheme: s}}
 }
+
+// batchSize is the number of candidates whose strings stay in the fastest cache.
+const batchSize = 128
 
 type subsequenceWorker struct {
 	aligner
 	deletionTable
-	payload    []byte
-	entries    []entry
-	buckets    buckets
-	candidates [1024][2]int32
+	payload   []byte
+	rowRoutes []*route
+	// An entry is the hash of a key, then its row, then the number of its deletion.
+	entries                 []uint64
+	deletionBits, belowHash uint
+	buckets                 buckets
+	candidates              [batchSize][2]uint64
+	spans                   [batchSize][2]span
+	touched                 byte
 }
 
 func (w *subsequenceWorker) Map(values *join.Values, out *join.Routes) {
@@ -62,106 +73,145 @@ func (w *subsequenceWorker) Map(values *join.Values, out *join.Routes) {
 }
 
 func (w *subsequenceWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
-	w.load(&g.Values, routeBytes)
-	keys := 0
-	for row := range w.rows {
-		r := w.routeOf(g, row)
-		keys += int(r.to - r.from)
-	}
-	// A group with too many keys is taken in rounds, each with a range of hashes.
-	roundBits := bits.Len(uint(max(keys-1, 0) / w.scheme.MaxEntries))
-	for round := range uint64(1) << roundBits {
-		entries := w.makeKeys(g, roundBits, round)
-		shared := w.buckets.dropLoners(entries)
-		w.buckets.fill(shared)
+	keys := w.open(g)
+	// A group with too many keys is taken in rounds, each with its share of the hashes.
+	rounds := 1 << bits.Len(uint(max(keys-1, 0)/w.scheme.MaxEntries))
+	for round := range rounds {
+		entries := w.makeKeys(keys/rounds, uint64(round), uint64(rounds))
+		shared := w.buckets.dropLoners(entries, w.belowHash)
+		w.buckets.fill(shared, w.belowHash)
 		out.Keys += int64(len(entries) - len(shared))
 		w.compare(g, out)
 	}
 }
 
-func (w *subsequenceWorker) routeOf(g *join.Group, row int) route {
-	return w.routesOf(w.rows[row].length)[g.At(row)[0]]
+// open loads a group, and returns the number of its keys.
+func (w *subsequenceWorker) open(g *join.Group) (keys int) {
+	w.load(&g.Values, routeBytes)
+	w.rowRoutes = resize(w.rowRoutes, len(w.rows))
+	var header uint32
+	for row, s := range w.rows {
+		r := &w.routesOf(s.length)[g.Data[header]]
+		w.rowRoutes[row], header = r, g.Ends[row]
+		keys += int(r.to - r.from)
+	}
+	w.deletionBits = uint(bits.Len(uint(len(w.all))))
+	w.belowHash = w.deletionBits + uint(bits.Len(uint(len(w.rows))))
+	return keys
 }
 
-// makeKeys returns the keys whose hashes begin with the given bits. An entry has the next 32 bits of the hash, then the
-// gaps, and the deletion as its detail.
-func (w *subsequenceWorker) makeKeys(g *join.Group, roundBits int, round uint64) []entry {
-	// Hashes are polynomials. steps[p] is what the hash of the suffix at p gains when its first symbol is deleted.
-	var steps [maxShortLength]uint64
-	entries, n := w.entries[:cap(w.entries)], 0
-	roundMask := uint64(1)<<roundBits - 1
+// inverse times multiplier is 1, modulo 2^64.
+const inverse = 0xf1de83e19937733d
+
+// makeKeys returns the entries of one round, of which there are about as many as expected.
+//
+// A hash is a polynomial in multiplier, whose terms are the symbols. Deleting one divides all later terms by multiplier.
+// So with prefix[p] the hash of the first p symbols and steps[p] = prefix[p] - prefix[p+1]*inverse, the hash of a key is
+// a polynomial in inverse, whose terms are the steps at its deletions and lastly the hash of the string. A deletion at the
+// very end changes nothing, which lets all keys have equally many terms.
+func (w *subsequenceWorker) makeKeys(expected int, round, rounds uint64) []uint64 {
+	var steps [256]uint64
+	terms := max(w.scheme.Metric.deletions(w.scheme.MaxLength), 1)
+	entries, shift, hashMask := resize(w.entries, expected)[:0], w.shift&3, ^uint64(0)<<w.belowHash
 	for row, s := range w.rows {
-		var whole uint64
-		for p := int(s.length) - 1; p >= 0; p-- {
-			longer := (whole + uint64(w.at(int(s.start)+p)) + 1) * multiplier
-			steps[p%maxShortLength], whole = whole-longer, longer
+		// Of a wide symbol, one byte is enough for a hash.
+		text, whole, power := w.data[s.start<<shift:], uint64(0), uint64(multiplier)
+		for p := range uint8(s.length) {
+			longer := whole + (uint64(text[int(p)<<shift])+1)*power
+			steps[p], whole, power = whole-longer*inverse, longer, power*multiplier
 		}
-		r := w.routeOf(g, row)
-		if need := n + int(r.to-r.from); need > len(entries) {
-			entries = append(entries, make([]entry, need)...)
-		}
-		for k := r.from; k < r.to; k++ {
-			d := &w.all[k]
-			hash := whole + steps[d.at[0]%maxShortLength]*d.weights[0] + steps[d.at[1]%maxShortLength]*d.weights[1]
-			for more := 2; more < int(d.count); more++ {
-				hash += steps[d.at[more]%maxShortLength] * d.weights[more]
-			}
-			hash = bits.RotateLeft64(hash, roundBits)
-			entries[n] = entry{hash>>32<<32 | uint64(d.gaps), int32(row), k}
-			if hash&roundMask == round {
-				n++
-			}
+		steps[uint8(s.length)] = whole - whole*inverse
+
+		r, first := w.rowRoutes[row], len(entries)
+		deletions, id := w.all[r.from:r.to], uint64(row)<<w.deletionBits|uint64(r.from)
+		entries = slices.Grow(entries, len(deletions))[:first+len(deletions)]
+		hashKeys(entries[first:], deletions, &steps, whole, terms, hashMask, id)
+		if rounds > 1 {
+			kept := slices.DeleteFunc(entries[first:], func(e uint64) bool { return e>>w.belowHash%rounds != round })
+			entries = entries[:first+len(kept)]
 		}
 	}
 	w.entries = entries
-	return entries[:n]
+	return entries
+}
+
+// hashKeys makes the entries of one row, which are numbered from id.
+func hashKeys(entries []uint64, deletions []deletion, steps *[256]uint64, whole uint64, terms int, hashMask, id uint64) {
+	entries = entries[:len(deletions)]
+	switch whole *= inverse; terms {
+	case 1:
+		for k := range deletions {
+			entries[k] = (whole+steps[deletions[k].at[0]])&hashMask | (id + uint64(k))
+		}
+	default:
+		for k := range deletions {
+			at, hash := &deletions[k].at, whole
+			for term := terms - 1; term > 1; term-- {
+				hash = (hash + steps[at[term]]) * inverse
+			}
+			entries[k] = ((hash+steps[at[1]])*inverse+steps[at[0]])&hashMask | (id + uint64(k))
+		}
+	}
+}
+
+func (w *subsequenceWorker) rowOf(entry uint64) int {
+	return int(entry & (1<<(w.belowHash&63) - 1) >> (w.deletionBits & 63))
+}
+
+func (w *subsequenceWorker) deletionOf(entry uint64) *deletion {
+	return &w.all[entry&(1<<(w.deletionBits&63)-1)]
 }
 
 // compare tests the entries of each bucket against each other by their gaps, and aligns the few pairs that pass.
 func (w *subsequenceWorker) compare(g *join.Group, out *join.Matches) {
 	entries, n := w.buckets.entries, 0
-	for start := 0; start < len(entries); {
-		_, end := w.buckets.bounds(entries[start].key)
+	hashMask := ^uint64(0) << w.belowHash
+	for start, end := 0, 0; start < len(entries); start = end {
+		_, end = w.buckets.bounds(entries[start])
 		out.Keys++
 		lefts, rights := end-1, start
 		if !g.Self {
-			for rights < end && int(entries[rights].row) < g.Left {
+			for rights < end && w.rowOf(entries[rights]) < g.Left {
 				rights++
 			}
 			lefts = rights
 		}
 		for i := start; i < lefts; i++ {
-			// The bits of a different hash count against the spare edits too.
-			d := &w.all[entries[i].detail]
-			hash, unshared, spare := entries[i].key>>32<<32, ^uint64(d.shared), int(d.spare)
-			first := max(i+1, rights)
-			out.Comparisons += int64(end - first)
-			for j := first; j < end; j++ {
+			a, others := entries[i], entries[max(i+1, rights):end]
+			d := w.deletionOf(a)
+			unshared, spare := ^d.shared, int(d.spare)
+			out.Comparisons += int64(len(others))
+			for _, b := range others {
 				if n >= len(w.candidates) {
 					w.align(w.candidates[:], out)
 					n = 0
 				}
-				w.candidates[n] = [2]int32{int32(i), int32(j)}
-				if bits.OnesCount64((entries[j].key^hash)&unshared) <= spare {
+				w.candidates[n] = [2]uint64{a, b}
+				// The bits of a different hash count against the spare edits too, which saves a branch.
+				if bits.OnesCount64(w.deletionOf(b).gaps&unshared|(a^b)&hashMask) <= spare {
 					n++
 				}
 			}
 		}
-		start = end
 	}
 	w.align(w.candidates[:n], out)
 }
 
 // align reports the candidates that are their pair's owner. Only one pair of entries in one cell can be, whatever hashes
 // collide. A record is never paired with itself, since equal strings are owned by the deletion of nothing.
-func (w *subsequenceWorker) align(candidates [][2]int32, out *join.Matches) {
+func (w *subsequenceWorker) align(candidates [][2]uint64, out *join.Matches) {
 	metric := &w.scheme.Metric
-	for _, c := range candidates {
-		a, b := &w.buckets.entries[c[0]], &w.buckets.entries[c[1]]
-		s, t := w.rows[a.row], w.rows[b.row]
+	// A loop with no branch to guess waits for all its cache misses at once.
+	for k, c := range candidates {
+		s, t := w.rows[w.rowOf(c[0])], w.rows[w.rowOf(c[1])]
+		w.spans[k] = [2]span{s, t}
+		w.touched |= w.data[s.start<<(w.shift&3)] | w.data[t.start<<(w.shift&3)]
+	}
+	for k, c := range candidates {
+		s, t := w.spans[k][0], w.spans[k][1]
 		limit := metric.limit(int(min(s.length, t.length)), int(max(s.length, t.length)))
-		if distance, ok := w.owns(s, t, script{w.all[a.detail].positions, w.all[b.detail].positions}, limit); ok {
-			out.Add(int(a.row), int(b.row), metric.Score(distance, int(s.length), int(t.length)))
+		if distance, ok := w.owns(s, t, script{w.deletionOf(c[0]).positions, w.deletionOf(c[1]).positions}, limit); ok {
+			out.Add(w.rowOf(c[0]), w.rowOf(c[1]), metric.Score(distance, int(s.length), int(t.length)))
 		}
 	}
 }

@@ -3,7 +3,6 @@ package editdist
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 	"unicode/utf8"
 
 	"example.com/simjoin/algorithms/join"
@@ -43,12 +42,12 @@ func (t *texts) load(values *join.Values, header int) {
 	}
 	switch {
 	case isASCII(values.Data):
-		t.reset(0)
-		t.data = append(t.data, values.Data...)
-		start := 0
-		for _, end := range values.Ends {
-			t.rows = append(t.rows, span{int32(padding + start + header), int32(int(end) - start - header)})
-			start = int(end)
+		t.reset(values, 0)
+		copy(t.data[padding:], values.Data)
+		start := uint32(header)
+		for i, end := range values.Ends {
+			t.rows[i] = span{int32(padding + start), int32(end - start)}
+			start = end + uint32(header)
 		}
 	case len(t.points) <= 256:
 		if t.decode(values, header, 0); len(t.points) <= 256 {
@@ -58,26 +57,28 @@ func (t *texts) load(values *join.Values, header int) {
 	default:
 		t.decode(values, header, wideShift)
 	}
-	t.data = append(t.data, make([]byte, padding)...)
 }
 
-func (t *texts) reset(shift uint) {
+func (t *texts) reset(values *join.Values, shift uint) {
 	t.shift, t.mask = shift, uint32(1<<(8<<shift)-1)
-	t.rows, t.data = t.rows[:0], append(t.data[:0], make([]byte, padding)...)
+	t.rows, t.data = resize(t.rows, values.Len()), resize(t.data, len(values.Data)<<shift+2*padding)
 }
 
 func isASCII(data []byte) bool {
-	for ; len(data) >= 8; data = data[8:] {
-		if binary.LittleEndian.Uint64(data)&0x8080808080808080 != 0 {
-			return false
-		}
+	const highBits = 0x8080808080808080
+	var all uint64
+	for ; len(data) >= 8 && all&highBits == 0; data = data[8:] {
+		all |= binary.LittleEndian.Uint64(data)
 	}
-	return !slices.ContainsFunc(data, func(b byte) bool { return b >= utf8.RuneSelf })
+	for _, b := range data[:len(data)%8] {
+		all |= uint64(b)
+	}
+	return all&highBits == 0
 }
 
 func (t *texts) decode(values *join.Values, header int, shift uint) {
-	t.reset(shift)
-	data, next := resize(t.data, padding+(len(values.Data)+4)<<shift), padding>>shift
+	t.reset(values, shift)
+	data, next := t.data, padding>>shift
 	for i := range values.Len() {
 		start := next
 		for text := values.At(i)[header:]; len(text) > 0; next++ {
@@ -88,9 +89,8 @@ func (t *texts) decode(values *join.Values, header int, shift uint) {
 			binary.LittleEndian.PutUint32(data[next<<(shift&3):], code)
 			text = text[size:]
 		}
-		t.rows = append(t.rows, span{int32(start), int32(next - start)})
+		t.rows[i] = span{int32(start), int32(next - start)}
 	}
-	t.data = data[:next<<shift]
 }
 
 // nextCode reads a symbol that is not ASCII.
@@ -147,5 +147,11 @@ func (t *texts) hash(seed uint64, start, n int) uint64 {
 	return (seed ^ t.word(offset)&(1<<(8*size)-1)) * multiplier
 }
 
-// resize returns a slice of length n, reusing the memory of s if it can. The contents are arbitrary.
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+// resize returns a slice of length n, reusing the memory of s if it can. The contents are arbitrary. Spare room costs
+// nothing until it is touched, whereas each move touches new memory.
+func resize[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return make([]T, n, 2*n)
+	}
+	return s[:n]
+}
