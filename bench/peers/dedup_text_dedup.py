@@ -11,10 +11,11 @@ from dedup_io import BANDS, CORES, ROWS, K, flags
 def main() -> None:
     args = flags(__doc__).parse_args()
     work = args.output / "work"
+    # Its own loading fails on a record of over a megabyte, and has no flag for the size of a chunk.
+    loaded = datasets.Dataset.from_json(args.input, cache_dir=str(work / "cache"), chunksize=128 << 20)
+    loaded.save_to_disk(work / "input")
     settings = {
-        "path": "json",
-        "data_files": args.input,
-        "split": "train",
+        "path": work / "input",
         "column": "text",
         "cache_dir": work / "cache",
         "output": work / "kept",
@@ -27,7 +28,7 @@ def main() -> None:
         "hash_func": "xxh3",
         "hash_bits": 32,
     }
-    minhash.main([f"--{name}={value}" for name, value in settings.items()], standalone_mode=False)
+    minhash.main(["--local", *(f"--{name}={value}" for name, value in settings.items())], standalone_mode=False)
     # Its result is the Arrow files. The check needs only their ids.
     datasets.load_from_disk(work / "kept").select_columns("id").to_json(args.output / "kept" / "ids.jsonl")
     shutil.rmtree(work)
