@@ -1,0 +1,130 @@
+package josie
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// A Searcher answers one query at a time. It holds scratch space, so each goroutine needs its own. The zero value is
+// ready; one that has panicked must be dropped.
+type Searcher struct {
+	index   *Index
+	listOf  []uint32 // by value of the query
+	terms   []term   // rarest first, and then one that marks the end
+	sorting [2][]uint32
+	// weights has the weight of each list from terms[weighted:], and is otherwise zero.
+	weights  []uint32
+	weighted int
+
+	search
+}
+
+// A term is a posting list of the query.
+type term struct {
+	list     uint32
+	weight   uint32 // how many of the query's values have this list
+	from, to uint32 // in the postings
+	// What is left, counting this term.
+	values   uint32
+	postings uint32
+}
+
+// Load sets the index, and the query: values without repeats.
+func (s *Searcher) Load(x *Index, values []uint64) {
+	for _, t := range s.terms[s.weighted:max(s.end(), 0)] {
+		s.weights[t.list] = 0
+	}
+	s.index, s.listOf, s.terms = x, x.lookUp(s.listOf[:0], values), s.terms[:0]
+	for _, list := range s.sortedLists() {
+		if last := len(s.terms) - 1; last >= 0 && s.terms[last].list == list {
+			s.terms[last].weight++
+		} else {
+			s.terms = append(s.terms, term{list: list, weight: 1})
+		}
+	}
+	s.terms = append(s.terms, term{list: absent})
+	s.weighted = s.end()
+	for i := s.end() - 1; i >= 0; i-- {
+		t, next := &s.terms[i], &s.terms[i+1]
+		ends := x.listStarts.Slice(int(t.list), int(t.list)+2)
+		t.from, t.to = ends[0], ends[1]
+		t.values, t.postings = next.values+t.weight, next.postings+t.to-t.from
+	}
+}
+
+func (s *Searcher) end() int { return len(s.terms) - 1 }
+
+// sortedLists returns the lists of the values that have one. It sorts by radix unless they are few.
+func (s *Searcher) sortedLists() []uint32 {
+	const few, digitBits = 48, 8
+	lists := slices.DeleteFunc(append(s.sorting[0][:0], s.listOf...), func(list uint32) bool { return list == absent })
+	spare := slices.Grow(s.sorting[1][:0], len(lists))[:len(lists)]
+	s.sorting = [2][]uint32{lists, spare}
+	if len(lists) <= few {
+		slices.Sort(lists)
+		return lists
+	}
+	for shift := 0; shift < bits.Len(uint(s.index.lists())); shift += digitBits {
+		var next [1 << digitBits]uint32
+		for _, list := range lists {
+			next[uint8(list>>shift)]++
+		}
+		accumulate(next[:])
+		for _, list := range lists {
+			spare[next[uint8(list>>shift)]] = list
+			next[uint8(list>>shift)]++
+		}
+		lists, spare = spare, lists
+	}
+	return lists
+}
+
+// Overlap returns how many of the query's values a set has.
+func (s *Searcher) Overlap(set int) int { return int(s.overlapFrom(0, s.index.listsOf(uint32(set)))) }
+
+// Has reports whether a set has the query's i-th value.
+func (s *Searcher) Has(set, i int) bool {
+	if s.listOf[i] == absent {
+		return false
+	}
+	_, found := slices.BinarySearch(s.index.listsOf(uint32(set)), s.listOf[i])
+	return found
+}
+
+// overlapFrom adds up the weights of the terms, from first on, that are among the lists.
+func (s *Searcher) overlapFrom(first int, lists []uint32) (overlap uint32) {
+	lists = lists[lowerBound(lists, s.terms[first].list):]
+	terms := s.terms[first:s.end()]
+	if float32(len(terms))*probeCost < float32(len(lists))*entryCost {
+		for _, t := range terms {
+			if lists = lists[lowerBound(lists, t.list):]; len(lists) > 0 && lists[0] == t.list {
+				overlap += t.weight
+			}
+		}
+		return overlap
+	}
+	s.weights = zeroes(s.weights, s.index.lists())
+	for ; s.weighted > first; s.weighted-- {
+		t := s.terms[s.weighted-1]
+		s.weights[t.list] = t.weight
+	}
+	weights := s.weights
+	for _, list := range lists {
+		overlap += weights[list]
+	}
+	return overlap
+}
+
+// lowerBound returns how many of the sorted numbers are below n.
+func lowerBound(sorted []uint32, n uint32) int {
+	at, _ := slices.BinarySearch(sorted, n)
+	return at
+}
+
+// zeroes returns scratch space of at least n items, all of which are zero if those of old were.
+func zeroes[T any](old []T, n int) []T {
+	if len(old) < n {
+		return make([]T, n)
+	}
+	return old
+}
