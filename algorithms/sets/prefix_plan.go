@@ -30,15 +30,7 @@ func (m Metric) planPrefix(s *sample) join.Candidate {
 	c.MapCost = lists.probes / max(s.Records(), 1)
 	c.Detail = fmt.Sprintf("%d cells, %.1f copies of a set", used, c.Communication/max(s.Records(), 1))
 
-	// Cut any cell that would hold much of the work, by its rows or by the pairs of one token, but no ordinary cell.
-	const worthSharing, shares = 0.02, 8
-	if c.CPUSeconds > worthSharing {
-		maxRows := s.Records() / 3
-		if share := lists.longestPairs * perPair / c.CPUSeconds; share > 1.0/shares {
-			maxRows = min(maxRows, lists.longest/math.Sqrt(2*shares*share))
-		}
-		scheme.MaxRows = int(max(maxRows, 1.5*crowd)) + 1
-	}
+	scheme.MaxRows = s.maxRows(&c, lists.hottest, crowd)
 	c.Scheme = scheme
 	return c
 }
@@ -95,8 +87,8 @@ func (s *sample) loads(b bound, all bands) []load {
 
 // listForecast describes the reducers' indexes.
 type listForecast struct {
-	keys, probes, pairs   float64
-	longest, longestPairs float64 // the rows and the pairs of the worst token
+	keys, probes, pairs float64
+	hottest             hotKey
 }
 
 // forecastLists indexes the sample as a reducer would, but only counts.
@@ -140,7 +132,7 @@ func (s *sample) forecastLists(b bound, o order) listForecast {
 	}
 	// The length and position filters spare about half of the pairs.
 	f.pairs *= s.pairScale() / 2
-	f.longest, f.longestPairs = float64(worst.entries)*s.scale, float64(worst.pairs)*s.pairScale()/2
+	f.hottest = hotKey{float64(worst.entries) * s.scale, float64(worst.pairs) * s.pairScale() / 2}
 	// Tokens that the sample repeats are taken to be all of their kind.
 	f.keys *= math.Pow(s.scale, f.keys*s.scale/max(f.probes, 1))
 	return f

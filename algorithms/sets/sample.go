@@ -2,6 +2,7 @@ package sets
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"example.com/simjoin/algorithms/join"
@@ -75,11 +76,32 @@ func (s *sample) price(c *join.Candidate, bytes, compareSeconds float64) {
 	c.CPUSeconds += c.Communication*secondsPerRow + bytes*secondsPerByte + compareSeconds
 }
 
+// A hotKey is the key with the most pairs.
+type hotKey struct{ rows, pairs float64 }
+
+// maxRows asks to cut any cell that would hold much of the work, by its rows or by the pairs of one key. It spares the
+// ordinary cell, which has the given number of rows.
+func (s *sample) maxRows(c *join.Candidate, hot hotKey, ordinary float64) int {
+	const manySeconds, manyPairs, shares = 0.005, 1e6, 8
+	rows := s.Records() / 3
+	if share := hot.pairs / c.ReducerCost; hot.pairs > manyPairs && share > 1.0/shares {
+		rows = min(rows, hot.rows/math.Sqrt(2*shares*share))
+	} else if c.CPUSeconds < manySeconds {
+		return 0
+	}
+	return int(max(rows, 1.5*ordinary)) + 1
+}
+
 // floors cuts the sizes into bands that are just wide enough for a set to reach no more than two. They go on past the
 // sample, so that rare long sets do not fall in with the short ones.
 func (s *sample) floors(b bound) []float64 {
 	const narrowest, mostBands, pastSample = 1.4, 256, 1 << 20
 	floors := []float64{0}
+	// A sample of a few very long sets cannot show how full several cells are. The skeleton knows how full one is.
+	const fewSets, longSet = 256, 1000
+	if s.Sample.Len() < fewSets && s.tokens > longSet {
+		return floors
+	}
 	next := func(size float64) float64 { return max(narrowest*size, b.largest(size)) }
 	for size := next(s.sets[0].size); size < pastSample*s.sets[len(s.sets)-1].size && len(floors) < mostBands; size = next(size) {
 		floors = append(floors, size)

@@ -88,26 +88,44 @@ func (m Metric) planSubsequence(s *sample) (join.Candidate, error) {
 	for rule.Limit < longest && b.subsets(rule.Limit+1) <= mostKeys {
 		rule.Limit++
 	}
-	var c join.Candidate
-	var bytes, oversize float64
-	if b.largest(s.sets[0].size) > rule.Limit {
-		return c, fmt.Errorf("every set, or one that could match it, has over %d subsets", mostKeys)
+	if s.sets[0].size > rule.Limit {
+		return join.Candidate{}, fmt.Errorf("at this threshold it suits only sets of up to %.0f tokens", rule.Limit)
 	}
+	var c join.Candidate
+	var bytes float64
 	for i := range s.sets {
 		x := &s.sets[i]
 		keys := float64(count(b.largest(x.size) > rule.Limit))
-		oversize += keys * s.scale
 		if x.size <= rule.Limit {
 			keys += b.subsets(x.size)
 		}
 		c.Communication += keys * s.scale
 		bytes += keys * s.scale * (join.KeyBytes + x.bytes())
 	}
-	// Sets that share so large a subset are few, and mostly match.
-	c.Reducers, c.ReducerCost = c.Communication, oversize*oversize/2
+	var hottest hotKey
+	c.ReducerCost, hottest = rule.forecastPairs(s)
+	c.Reducers = max(c.Communication-c.ReducerCost, 1)
 	const secondsPerKey = 150e-9
 	s.price(&c, bytes, c.Communication*secondsPerKey+c.ReducerCost*s.secondsPerMerge())
 	c.Detail = fmt.Sprintf("subsets of sets of up to %.0f tokens", rule.Limit)
-	c.Scheme = join.Keyed{Rule: rule, Shape: join.Layout{Cells: join.CellsFor(c.ShuffleBytes), ScoreBytes: scoreBytes}}
+	cells := join.CellsFor(c.ShuffleBytes)
+	maxRows := s.maxRows(&c, hottest, c.Communication/float64(cells))
+	c.Scheme = join.Keyed{Rule: rule, Shape: join.Layout{Cells: cells, ScoreBytes: scoreBytes, MaxRows: maxRows}}
 	return c, nil
+}
+
+// forecastPairs counts the shared keys of as much of the sample as makes a few thousand.
+func (r subsequence) forecastPairs(s *sample) (pairs float64, hottest hotKey) {
+	const enoughKeys = 10_000
+	keyer, holders := r.NewKeyer(), map[uint64]float64{}
+	var n, most float64
+	for i, made := 0, 0; i < s.Sample.Len() && made < enoughKeys; i, n = i+1, n+1 {
+		for _, key := range keyer.Keys(nil, s.Sample.At(i)) {
+			pairs += holders[key]
+			holders[key]++
+			most, made = max(most, holders[key]), made+1
+		}
+	}
+	scale := s.Pairs() / max(n*(n-1)/2, 1)
+	return pairs * scale, hotKey{most * s.Records() / max(n, 1), most * (most - 1) / 2 * scale}
 }
