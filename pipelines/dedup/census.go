@@ -5,22 +5,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"strconv"
 
 	"example.com/simjoin/algorithms/join"
 	"example.com/simjoin/pipelines/job"
+	"example.com/simjoin/pipelines/kept"
 	"example.com/simjoin/pipelines/records"
+	"example.com/simjoin/pipelines/staging"
 	transform "example.com/simjoin/transforms/dedup"
-)
-
-// A fate is what becomes of a record. Blank lines of JSON Lines have the zero fate, and are copied like kept records.
-type fate = byte
-
-const (
-	noRecord fate = iota
-	kept
-	removed
-	rejected
 )
 
 // A census is what the driver knows of every record once they have been counted. Records are indexed from 0, through
@@ -29,7 +20,7 @@ type census struct {
 	*job.Numbering
 	splitCounts map[int]int64
 	starts      []int64
-	fates       []fate
+	fates       []kept.Fate
 	// inputs is the index of the first reference.
 	inputs int64
 }
@@ -46,7 +37,7 @@ func newCensus(in *job.Input, splitCounts map[int]int64) (*census, error) {
 	if total >= math.MaxUint32 {
 		return nil, fmt.Errorf("the input has %d records, and the limit is %d", total, uint32(math.MaxUint32-1))
 	}
-	c.fates = make([]fate, total)
+	c.fates = make([]kept.Fate, total)
 	return c, nil
 }
 
@@ -73,7 +64,7 @@ func (c *census) findComponents(ctx context.Context, report job.Report, plan *tr
 	var sets join.UnionFind
 	var links []join.Pair
 	sets.Reset(len(c.fates))
-	err := readStaged(ctx, report, stagedLinks, func(block []byte) error {
+	err := staging.Read(ctx, report, stagedLinks, func(block []byte) error {
 		links = plan.LinkFormat().Append(links[:0], block)
 		for _, link := range links {
 			sets.Union(c.index(link.Left), c.index(link.Right))
@@ -92,11 +83,11 @@ func (c *census) findComponents(ctx context.Context, report job.Report, plan *tr
 		}
 	}
 	found := &components{cells: make([]byte, componentCell*len(c.fates)), count: int64(len(sizes) - 1)}
-	return found, readStaged(ctx, report, stagedLedgers, func(block []byte) error {
+	return found, staging.Read(ctx, report, stagedLedgers, func(block []byte) error {
 		for place, size := range ledgerEntries(block) {
 			i := c.index(place)
-			if c.fates[i] = kept; size == unreadable {
-				c.fates[i] = rejected
+			if c.fates[i] = kept.Kept; size == unreadable {
+				c.fates[i] = kept.Rejected
 			} else if first := sets.Root(i); slots[first] != 0 {
 				binary.LittleEndian.PutUint32(found.cells[componentCell*int(i):], first+1)
 				found.add(&sizes[slots[first]], size)
@@ -116,9 +107,9 @@ func (all *components) add(to *component, textBytes int64) {
 
 // noteRemovals reads the ledgers of the second pass.
 func (c *census) noteRemovals(ctx context.Context, report job.Report) error {
-	return readStaged(ctx, report, stagedLedgers, func(block []byte) error {
+	return staging.Read(ctx, report, stagedLedgers, func(block []byte) error {
 		for place := range ledgerEntries(block) {
-			c.fates[c.index(place)] = removed
+			c.fates[c.index(place)] = kept.Removed
 		}
 		return nil
 	})
@@ -144,39 +135,13 @@ func (c *census) countFiles(collection int) []Counts {
 		if split.Collection != collection {
 			continue
 		}
-		var n [rejected + 1]int64
+		var n [kept.Rejected + 1]int64
 		for _, f := range c.fates[c.starts[i]:c.starts[i+1]] {
 			n[f]++
 		}
-		files[source.Splits[split.Index].File].add(Counts{n[kept] + n[removed] + n[rejected], n[kept], n[removed], n[rejected]})
+		files[source.Splits[split.Index].File].add(Counts{n[kept.Kept] + n[kept.Removed] + n[kept.Rejected], n[kept.Kept], n[kept.Removed], n[kept.Rejected]})
 	}
 	return files
-}
-
-// fileStarts returns the index of the first record of each input file, and then the number of input records.
-func (c *census) fileStarts() []int64 {
-	source := c.Sources[0]
-	starts := make([]int64, len(source.Files)+1)
-	for i, split := range source.Splits {
-		starts[split.File+1] += c.starts[i+1] - c.starts[i]
-	}
-	for i := range source.Files {
-		starts[i+1] += starts[i]
-	}
-	return starts
-}
-
-// appendLabel appends a record's id, or else its number, with its path if its collection has several files.
-func appendLabel(dst []byte, n *job.Numbering, place uint64, id []byte) []byte {
-	split, _ := n.Unplace(place)
-	switch source, _ := n.File(split); {
-	case len(id) > 0:
-		return append(dst, id...)
-	case len(source.Files) > 1:
-		return n.AppendName(dst, place)
-	default:
-		return strconv.AppendInt(dst, n.Record(place), 10)
-	}
 }
 
 func fileOf(n *job.Numbering, place uint64) *records.File {

@@ -14,6 +14,7 @@ import (
 	"example.com/simjoin/internal/blocks"
 	"example.com/simjoin/pipelines/job"
 	"example.com/simjoin/pipelines/records"
+	"example.com/simjoin/pipelines/staging"
 	transform "example.com/simjoin/transforms/dedup"
 )
 
@@ -96,13 +97,6 @@ func (r *reader) field(b *records.Batch, i int) ([]byte, bool) {
 	return b.Extra[r.BlockColumns].At(i), true
 }
 
-func idOf(b *records.Batch, i int) []byte {
-	if b.IDs.Len() == 0 {
-		return nil
-	}
-	return b.IDs.At(i)
-}
-
 // sketching is the first pass over the input. Its keyed blocks are sketches, and its plain ones are ledgers.
 type sketching struct{ Reading reading }
 
@@ -159,34 +153,34 @@ func (p *sketchPacker) Pack(b *job.Batch) error {
 type routing struct {
 	Reading reading
 	// Components has, for each record, 0 or else 1 more than the index of the first record in its component.
-	Components column
+	Components staging.Column
 	TextBytes  int64
 }
 
 func (r *routing) NewPacker(_ *job.Input, out *job.Output) job.Packer {
 	return &routePacker{
 		Router: r.Reading.Plan.NewRouter(r.TextBytes, keyedTo(out)), reader: reader{reading: r.Reading},
-		components: columnReader{column: r.Components},
+		components: staging.ColumnReader{Column: r.Components},
 	}
 }
 
 type routePacker struct {
 	*transform.Router
 	reader
-	components columnReader
+	components staging.ColumnReader
 	rank       []byte
 }
 
 func (p *routePacker) Pack(b *job.Batch) error {
 	for i, ordinal := range b.Ordinals {
-		cell, err := p.components.at(context.Background(), b.Split, ordinal)
+		cell, err := p.components.At(context.Background(), b.Split, ordinal)
 		if err != nil {
 			return err
 		}
 		if cell == 0 {
 			continue
 		}
-		d := dedup.Document{Place: b.Place(i), Reference: b.Collection > 0, ID: idOf(&b.Batch, i)}
+		d := dedup.Document{Place: b.Place(i), Reference: b.Collection > 0, ID: b.ID(i)}
 		if d.Text, err = p.text(&b.Batch, i); err != nil {
 			return err
 		}

@@ -77,7 +77,7 @@ func formatSimilarity(o dedup.Overlap) string {
 
 // Label returns a document's name in removed.csv.
 func (p *page) Label(n dedup.Name) string {
-	return string(appendLabel(nil, p.numbering, n.Place, []byte(n.ID)))
+	return string(p.numbering.AppendLabel(nil, n.Place, []byte(n.ID)))
 }
 
 // Where returns a document's file and number.

@@ -8,9 +8,12 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/simjoin/algorithms/dedup"
+	"example.com/simjoin/internal/tally"
 	"example.com/simjoin/internal/wire"
 	"example.com/simjoin/pipelines/job"
+	"example.com/simjoin/pipelines/kept"
 	"example.com/simjoin/pipelines/records"
+	"example.com/simjoin/pipelines/staging"
 	"example.com/simjoin/pipelines/storage"
 	transform "example.com/simjoin/transforms/dedup"
 )
@@ -50,9 +53,9 @@ func Run(ctx context.Context, runner job.Runner, options Options) (*Summary, err
 	if err != nil {
 		return nil, err
 	}
-	defer output.removeIfUnused()
+	defer output.RemoveIfUnused()
 	j := &dedupJob{settings: s, runner: runner}
-	if j.folder, err = job.NewFolder(s.WorkDir, output.summaryPath(), runner); err != nil {
+	if j.folder, err = job.NewFolder(s.WorkDir, output.SummaryPath(), runner); err != nil {
 		return nil, err
 	}
 	defer j.folder.Remove(ctx)
@@ -63,7 +66,7 @@ func Run(ctx context.Context, runner job.Runner, options Options) (*Summary, err
 	if s.Explain {
 		return j.explain(), nil
 	}
-	if err := output.assignNames(j.input, s); err != nil {
+	if err := output.AssignNames(j.input.Sources, append(s.tableNames(), reportName)...); err != nil {
 		return nil, err
 	}
 	read, err := j.link(ctx)
@@ -74,7 +77,10 @@ func Run(ctx context.Context, runner job.Runner, options Options) (*Summary, err
 		return nil, err
 	}
 	summary := j.summarise(read, output)
-	return summary, j.commit(ctx, output, summary, start)
+	if err := j.commit(ctx, output, summary, start); err != nil {
+		return nil, err
+	}
+	return summary, nil
 }
 
 func openInput(ctx context.Context, collections []records.Options) (*job.Input, error) {
@@ -123,9 +129,8 @@ func (j *dedupJob) checkMemory(what string, shuffleBytes float64) error {
 	if !j.runner.Local() {
 		return nil
 	}
-	const overhead = 1.3 // part-filled blocks, and garbage not yet collected
 	limit, err := job.MemoryLimit(j.MaxMemory)
-	if need := overhead * shuffleBytes; err == nil && need > float64(limit) {
+	if need := j.runner.Overhead() * shuffleBytes; err == nil && need > float64(limit) {
 		return fmt.Errorf("%s need about %s of memory, and the limit (--max_memory) is %s: use --runner=flink, which spills to disk",
 			what, job.Size(need), job.Size(float64(limit)))
 	}
@@ -148,7 +153,7 @@ func (j *dedupJob) link(ctx context.Context) (read job.Report, err error) {
 		if err != nil {
 			return nil, err
 		}
-		return []beam.PCollection{reports, stage(s, j.folder, stagedLedgers, ledgers), stage(s, j.folder, stagedLinks, links)}, nil
+		return []beam.PCollection{reports, staging.Write(s, j.folder, stagedLedgers, ledgers), staging.Write(s, j.folder, stagedLinks, links)}, nil
 	})
 	if err != nil {
 		return read, err
@@ -166,21 +171,22 @@ func (j *dedupJob) link(ctx context.Context) (read job.Report, err error) {
 }
 
 // walk runs the second pipeline, which stages the tables, and notes the removals in the census.
-func (j *dedupJob) walk(ctx context.Context, output *outputFolder) error {
+func (j *dedupJob) walk(ctx context.Context, output *kept.Folder) error {
 	if err := j.makeTables(output); err != nil || j.components.count == 0 && !j.Sketches {
 		return err
 	}
 	route := &routing{Reading: j.reading, TextBytes: j.components.textBytes}
-	route.Components = column{Path: j.folder.Path("components"), Width: componentCell, Starts: j.census.starts}
-	if err := storage.WriteScratch(ctx, route.Components.Path, contents(j.components.cells)); err != nil {
+	route.Components = staging.Column{Path: j.folder.Path("components"), Width: componentCell, Starts: j.census.starts}
+	if err := staging.WriteFile(ctx, route.Components.Path, j.components.cells); err != nil {
 		return err
 	}
 	j.components.cells = nil
+	tally.Progress.Records.Store(0)
 	report, err := job.Run(ctx, j.runner, j.folder, func(s beam.Scope) ([]beam.PCollection, error) {
 		_, documents, _ := job.Read(s, j.input, route)
 		verdicts, digests := transform.Walk(s, documents, j.reading.Plan)
 		rows, ledgers := beam.ParDo2(s, &sortVerdictsFn{Ranges: *j.ranges}, verdicts)
-		reports := []beam.PCollection{j.tables[0].write(s, rows), stage(s, j.folder, stagedLedgers, ledgers), stage(s, j.folder, stagedDigests, digests)}
+		reports := []beam.PCollection{j.tables[0].write(s, rows), staging.Write(s, j.folder, stagedLedgers, ledgers), staging.Write(s, j.folder, stagedDigests, digests)}
 		if j.Sketches {
 			_, rows, _ := job.Read(s.Scope("Sketches"), j.input, &listing{Reading: j.reading, Ranges: j.ranges})
 			reports = append(reports, j.tables[1].write(s, rows))
@@ -196,7 +202,7 @@ func (j *dedupJob) walk(ctx context.Context, output *outputFolder) error {
 	if err := j.census.noteRemovals(ctx, report); err != nil {
 		return err
 	}
-	return readStaged(ctx, report, stagedDigests, func(block []byte) error {
+	return staging.Read(ctx, report, stagedDigests, func(block []byte) error {
 		digest, err := wire.Decode[dedup.Digest](block)
 		j.digest.Merge(&digest)
 		return err
@@ -204,31 +210,18 @@ func (j *dedupJob) walk(ctx context.Context, output *outputFolder) error {
 }
 
 // commit replaces the contents of the output folder, with the summary last.
-func (j *dedupJob) commit(ctx context.Context, output *outputFolder, summary *Summary, start time.Time) error {
-	fates := column{Path: j.folder.Path("fates"), Width: 1, Starts: j.census.fileStarts()}
-	if err := storage.WriteScratch(ctx, fates.Path, contents(j.census.fates[:j.census.inputs])); err != nil {
+func (j *dedupJob) commit(ctx context.Context, output *kept.Folder, summary *Summary, start time.Time) error {
+	if err := output.Copy(ctx, j.runner, j.folder, j.census.splitCounts, j.census.fates[:j.census.inputs]); err != nil {
 		return err
-	}
-	if err := output.begin(ctx, j.folder); err != nil {
-		return err
-	}
-	copied, err := job.Run(ctx, j.runner, j.folder, func(s beam.Scope) ([]beam.PCollection, error) {
-		return []beam.PCollection{copyKept(s, copying{j.input.Sources[0], output.keptPaths(), fates})}, nil
-	})
-	if err != nil {
-		return err
-	}
-	if got, want := copied.Counts[countCopied], int64(len(summary.Files)); got != want {
-		return fmt.Errorf("the job ended with %d of %d files copied", got, want)
 	}
 	for _, t := range j.tables {
 		if err := t.Commit(ctx, t.parts, nil); err != nil {
 			return err
 		}
 	}
-	if err := storage.Write(ctx, output.path(reportName), j.newPage(summary).write); err != nil {
+	if err := storage.Write(ctx, output.Path(reportName), j.newPage(summary).write); err != nil {
 		return err
 	}
 	summary.Seconds = time.Since(start).Seconds()
-	return output.finish(ctx, summary)
+	return output.Finish(ctx, summary)
 }

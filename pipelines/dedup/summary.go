@@ -9,6 +9,7 @@ import (
 	"example.com/simjoin/algorithms/dedup"
 	"example.com/simjoin/algorithms/text"
 	"example.com/simjoin/pipelines/job"
+	"example.com/simjoin/pipelines/kept"
 	"example.com/simjoin/pipelines/records"
 )
 
@@ -55,10 +56,10 @@ type Outcome struct {
 	// References counts the readable records of Against.
 	References         int64 `json:"references"`
 	RejectedReferences int64 `json:"rejected_references"`
-	// Nominated counts the documents and references whose text was compared, and LargestComponent those of the linked set
-	// with the most text. Chance links can raise either a little, by an amount that depends on how the input was cut.
-	Nominated        int64 `json:"nominated"`
-	LargestComponent int64 `json:"largest_component"`
+	// Nominated counts the documents and references whose text was compared, and LargestComponentBytes the most text
+	// that one worker had to hold. Chance links, which depend on how the input was cut, can raise both a little.
+	Nominated             int64 `json:"nominated"`
+	LargestComponentBytes int64 `json:"largest_component_bytes"`
 	// GuardedCells counts the cells that got an apostrophe so that a spreadsheet does not run them.
 	GuardedCells int64   `json:"guarded_cells"`
 	Seconds      float64 `json:"seconds"`
@@ -99,20 +100,20 @@ func (j *dedupJob) explain() *Summary {
 	return s
 }
 
-func (j *dedupJob) summarise(read job.Report, output *outputFolder) *Summary {
+func (j *dedupJob) summarise(read job.Report, output *kept.Folder) *Summary {
 	o := &Outcome{
 		Empty: read.Counts[countEmpty], Clusters: j.digest.ClusterCount, Nominated: j.components.nominated,
-		LargestComponent: j.components.largest.documents, RejectedRecords: j.census.ListRejected(read), Files: []FileCounts{},
+		LargestComponentBytes: j.components.largest.textBytes, RejectedRecords: j.census.ListRejected(read), Files: []FileCounts{},
 	}
 	for i, counts := range j.census.countFiles(0) {
 		file := j.input.Sources[0].Files[i]
 		o.add(counts)
 		o.Files = append(o.Files, FileCounts{file.Name, counts})
 		if file.Format != records.Document || counts.Kept == counts.Read {
-			o.Outputs = append(o.Outputs, output.kept[i])
+			o.Outputs = append(o.Outputs, output.Copies[i])
 		}
 	}
-	o.Outputs = append(o.Outputs, output.others...)
+	o.Outputs = append(o.Outputs, output.Others...)
 	if len(j.input.Sources) > 1 {
 		for _, counts := range j.census.countFiles(1) {
 			o.References, o.RejectedReferences = o.References+counts.Kept, o.RejectedReferences+counts.Rejected

@@ -15,6 +15,7 @@ import (
 	"example.com/simjoin/internal/pool"
 	"example.com/simjoin/internal/wire"
 	"example.com/simjoin/pipelines/job"
+	"example.com/simjoin/pipelines/kept"
 	"example.com/simjoin/pipelines/results"
 	transform "example.com/simjoin/transforms/dedup"
 )
@@ -36,7 +37,7 @@ type table struct {
 	parts []results.Part
 }
 
-func (j *dedupJob) makeTables(output *outputFolder) error {
+func (j *dedupJob) makeTables(output *kept.Folder) error {
 	columns := map[string][]results.Column{
 		removedName: {
 			{Name: "id"}, {Name: "kept_id"}, {Name: "similarity", Type: results.Float},
@@ -45,7 +46,7 @@ func (j *dedupJob) makeTables(output *outputFolder) error {
 		sketchesName: {{Name: "id"}, {Name: "sketch"}},
 	}
 	for _, name := range j.tableNames() {
-		t, err := results.New(results.Options{Path: output.path(name), RawCells: j.RawCells, Staging: string(j.folder)}, columns[name])
+		t, err := results.New(results.Options{Path: output.Path(name), RawCells: j.RawCells, Staging: string(j.folder)}, columns[name])
 		if err != nil {
 			return err
 		}
@@ -120,7 +121,7 @@ func (p *listPacker) Pack(b *job.Batch) error {
 		if rejected != nil {
 			continue // the first pass has listed it
 		}
-		p.row = blocks.AppendSized(p.row[:0], idOf(&b.Batch, i))
+		p.row = blocks.AppendSized(p.row[:0], b.ID(i))
 		for _, word := range p.sketcher.Sketch(document) {
 			p.row = binary.BigEndian.AppendUint64(p.row, word)
 		}
@@ -201,7 +202,7 @@ func (w *rowWriter) sort(group [][]byte) []join.Pair {
 }
 
 func (w *rowWriter) writeLabel(rows *results.Rows, place uint64, id []byte) {
-	w.cell = appendLabel(w.cell[:0], w.Numbering, place, id)
+	w.cell = w.AppendLabel(w.cell[:0], place, id)
 	rows.Text(w.cell)
 }
 

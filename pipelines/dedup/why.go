@@ -129,7 +129,7 @@ func (s *recordSearch) look(b *records.Batch, file string, before int64) error {
 	where := []byte(file + ":")
 	for i, ordinal := range b.Ordinals {
 		where = strconv.AppendInt(where[:len(file)+1], before+ordinal+1, 10)
-		id := idOf(b, i)
+		id := b.ID(i)
 		if len(id) == 0 {
 			id = where[len(file)+1:]
 		}

@@ -109,6 +109,19 @@ func (n *Numbering) AppendName(dst []byte, place uint64) []byte {
 	return strconv.AppendInt(append(append(dst, file.Name...), ':'), n.Record(place), 10)
 }
 
+// AppendLabel appends a record's id, or else its number, with its path if its collection has several files.
+func (n *Numbering) AppendLabel(dst []byte, place uint64, id []byte) []byte {
+	split, _ := n.Unplace(place)
+	switch source, _ := n.File(split); {
+	case len(id) > 0:
+		return append(dst, id...)
+	case len(source.Files) > 1:
+		return n.AppendName(dst, place)
+	default:
+		return strconv.AppendInt(dst, n.Record(place), 10)
+	}
+}
+
 // ListRejected returns a line for each rejected record of the report: its file, its number and the reason.
 func (n *Numbering) ListRejected(report Report) []string {
 	var lines []string

@@ -99,6 +99,14 @@ type Batch struct {
 	scratch []byte
 }
 
+// ID returns the id of record i, which is empty if it has none.
+func (b *Batch) ID(i int) []byte {
+	if b.IDs.Len() == 0 {
+		return nil
+	}
+	return b.IDs.At(i)
+}
+
 // Len returns the number of records.
 func (b *Batch) Len() int { return len(b.Ordinals) }
 

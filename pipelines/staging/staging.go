@@ -1,10 +1,10 @@
-package dedup
+// Package staging lets a driver and its workers talk through storage, which is all that they share. Workers tell the
+// driver things in staged blocks, and it tells them things in columns.
+package staging
 
 import (
 	"context"
-	"encoding/binary"
 	"io"
-	"iter"
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -18,11 +18,9 @@ import (
 
 func init() { beam.RegisterDoFn(reflect.TypeFor[*stageFn]()) }
 
-// The driver and its workers share only storage. Workers tell it things in staged blocks, and it tells them things in columns.
-
-// stage writes a PCollection<[]byte> to files, and returns reports that list them under a name.
+// Write writes a PCollection<[]byte> to files, and returns reports that list them under a name.
 // What a failed bundle wrote is never listed.
-func stage(s beam.Scope, folder job.Folder, name string, data beam.PCollection) beam.PCollection {
+func Write(s beam.Scope, folder job.Folder, name string, data beam.PCollection) beam.PCollection {
 	return beam.ParDo(s.Scope("Stage "+name), &stageFn{Folder: string(folder), Name: name}, data)
 }
 
@@ -47,7 +45,7 @@ func (fn *stageFn) FinishBundle(ctx context.Context, emit func([]byte)) error {
 		return nil
 	}
 	path := storage.TempName(fn.Folder)
-	if err := storage.WriteScratch(ctx, path, contents(fn.held)); err != nil {
+	if err := WriteFile(ctx, path, fn.held); err != nil {
 		return failure.Mark(err)
 	}
 	fn.held = fn.held[:0]
@@ -55,15 +53,16 @@ func (fn *stageFn) FinishBundle(ctx context.Context, emit func([]byte)) error {
 	return nil
 }
 
-func contents(data []byte) func(io.Writer) error {
-	return func(w io.Writer) error {
+// WriteFile stages one file.
+func WriteFile(ctx context.Context, path string, data []byte) error {
+	return storage.WriteScratch(ctx, path, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
-	}
+	})
 }
 
-// readStaged passes on each block that was staged under a name, in no fixed order.
-func readStaged(ctx context.Context, report job.Report, name string, use func(block []byte) error) error {
+// Read passes on each block that was staged under a name, in no fixed order.
+func Read(ctx context.Context, report job.Report, name string, use func(block []byte) error) error {
 	for _, part := range report.Parts[name] {
 		data, err := storage.ReadFile(ctx, part.Path)
 		for err == nil && len(data) > 0 {
@@ -78,47 +77,23 @@ func readStaged(ctx context.Context, report job.Report, name string, use func(bl
 	return nil
 }
 
-// A ledger is a block with an entry for each of some records: its place and the size of its text.
-type ledger struct {
-	block []byte
-	last  uint64
-}
-
-// unreadable is the size of a record that was rejected.
-const unreadable = -1
-
-func (l *ledger) add(place uint64, size int64) {
-	l.block, l.last = binary.AppendVarint(binary.AppendVarint(l.block, int64(place-l.last)), size), place
-}
-
-func ledgerEntries(block []byte) iter.Seq2[uint64, int64] {
-	return func(yield func(place uint64, size int64) bool) {
-		for place := uint64(0); len(block) > 0; {
-			step, n := binary.Varint(block)
-			size, m := binary.Varint(block[n:])
-			if place, block = place+uint64(step), block[n+m:]; !yield(place, size) {
-				return
-			}
-		}
-	}
-}
-
-// A column is a staged file with a number for each record.
-type column struct {
+// A Column is a staged file with a number for each record.
+type Column struct {
 	Path  string
 	Width blocks.Uint
 	// Starts has the index of each split's first record, and then the number of records.
 	Starts []int64
 }
 
-// A columnReader reads a column through a window, so that a worker fetches only the parts that it needs.
-type columnReader struct {
-	column
+// A ColumnReader reads a column through a window, so that a worker fetches only the parts that it needs.
+type ColumnReader struct {
+	Column
 	window   []byte
 	from, to int64
 }
 
-func (r *columnReader) at(ctx context.Context, split int, ordinal int64) (uint64, error) {
+// At returns the number of a record.
+func (r *ColumnReader) At(ctx context.Context, split int, ordinal int64) (uint64, error) {
 	const windowRecords = 1 << 18
 	index, width := r.Starts[split]+ordinal, int64(r.Width)
 	if index >= r.Starts[split+1] {

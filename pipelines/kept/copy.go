@@ -1,0 +1,132 @@
+package kept
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"reflect"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"example.com/simjoin/internal/pool"
+	"example.com/simjoin/internal/tally"
+	"example.com/simjoin/internal/wire"
+	"example.com/simjoin/pipelines/job"
+	"example.com/simjoin/pipelines/records"
+	"example.com/simjoin/pipelines/staging"
+	"example.com/simjoin/pipelines/storage"
+)
+
+func init() { beam.RegisterDoFn(reflect.TypeFor[*copyFn]()) }
+
+const countCopied = "copied"
+
+// A Fate is what becomes of a record.
+type Fate = byte
+
+// The fates. What is unmarked, such as a blank line of JSON Lines, is copied like a kept record.
+const (
+	Unmarked Fate = iota
+	Kept
+	Removed
+	Rejected
+)
+
+// Copy clears the folder of earlier runs, and writes the kept records to it, each file whole or not at all. It takes the
+// number of ordinals in each split of the input, and a fate for each of those ordinals, in order.
+func (f *Folder) Copy(ctx context.Context, runner job.Runner, work job.Folder, splitCounts map[int]int64, fates []Fate) error {
+	c := copying{Source: f.source, Fates: staging.Column{Path: work.Path("fates"), Width: 1, Starts: FileStarts(f.source, splitCounts)}}
+	for _, name := range f.Copies {
+		c.Paths = append(c.Paths, f.Path(name))
+	}
+	if err := staging.WriteFile(ctx, c.Fates.Path, fates); err != nil {
+		return err
+	}
+	if err := f.begin(ctx, work); err != nil {
+		return err
+	}
+	report, err := job.Run(ctx, runner, work, func(s beam.Scope) ([]beam.PCollection, error) {
+		s = s.Scope("CopyKept")
+		return []beam.PCollection{beam.ParDo(s, &copyFn{Copying: wire.Encode(c)}, job.Numbers(s, len(c.Paths)))}, nil
+	})
+	if copied := report.Counts[countCopied]; err == nil && copied != int64(len(c.Paths)) {
+		return fmt.Errorf("the job ended with %d of %d files copied", copied, len(c.Paths))
+	}
+	return err
+}
+
+// FileStarts returns the index of the first record of each file, and then the number of records.
+func FileStarts(source *records.Source, splitCounts map[int]int64) []int64 {
+	starts := make([]int64, len(source.Files)+1)
+	for i, split := range source.Splits {
+		starts[split.File+1] += splitCounts[i]
+	}
+	for i := range source.Files {
+		starts[i+1] += starts[i]
+	}
+	return starts
+}
+
+// copying writes each input file again without its removed and rejected records.
+type copying struct {
+	Source *records.Source
+	Paths  []string // by file
+	// Fates is indexed by file, where other columns are indexed by split.
+	Fates staging.Column
+}
+
+func (c *copying) copyFile(ctx context.Context, file int, fates *staging.ColumnReader) error {
+	var failed error
+	keep := func(number int64) bool {
+		if failed != nil {
+			return false
+		}
+		var f uint64
+		f, failed = fates.At(ctx, file, number-1)
+		return Fate(f) == Kept || Fate(f) == Unmarked
+	}
+	if c.Source.Files[file].Format == records.Document && c.Fates.Starts[file+1] == c.Fates.Starts[file] {
+		keep = func(int64) bool { return true } // an empty file has no record
+	}
+	if c.Source.Files[file].Format == records.Document && !keep(1) {
+		return failed
+	}
+	return storage.Write(ctx, c.Paths[file], func(w io.Writer) error {
+		err := c.Source.CopyKept(ctx, file, keep, w)
+		return cmp.Or(failed, err)
+	})
+}
+
+type copyFn struct {
+	Copying []byte
+
+	copying copying
+	crew    *pool.Crew[*staging.ColumnReader, []byte]
+	copied  int64
+}
+
+func (fn *copyFn) Setup() (err error) {
+	fn.copying, err = wire.Decode[copying](fn.Copying)
+	return err
+}
+
+func (fn *copyFn) StartBundle(ctx context.Context, _ func([]byte)) {
+	fn.copied = 0
+	fn.crew = pool.New[*staging.ColumnReader, []byte](ctx, func() *staging.ColumnReader { return &staging.ColumnReader{Column: fn.copying.Fates} })
+}
+
+func (fn *copyFn) ProcessElement(ctx context.Context, file int, emit func([]byte)) error {
+	fn.copied++
+	return fn.crew.Go(func(fates *staging.ColumnReader, _ func([]byte)) error { return fn.copying.copyFile(ctx, file, fates) }, emit)
+}
+
+func (fn *copyFn) FinishBundle(emit func([]byte)) error {
+	_, err := fn.crew.Finish(emit)
+	if err == nil {
+		emit(tally.Counts{countCopied: fn.copied}.Encode())
+	}
+	return err
+}
+
+func (fn *copyFn) Teardown() { fn.crew.Stop() }

@@ -1,0 +1,233 @@
+// Package kept writes a copy of an input without some of its records, to a folder that the command owns.
+package kept
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/simjoin/pipelines/job"
+	"example.com/simjoin/pipelines/records"
+	"example.com/simjoin/pipelines/storage"
+)
+
+// unfinishedName holds a claim while a run replaces the folder's contents, so that the next may replace them again.
+const unfinishedName = ".unfinished.json"
+
+// A claim lists the files that a run writes. A summary is also a claim.
+type claim struct {
+	Command string   `json:"command"`
+	Outputs []string `json:"outputs"`
+}
+
+// A Layout says where a command writes.
+type Layout struct {
+	// Dir is the folder as the user gave it, with Flag, to Command.
+	Command, Flag, Dir string
+	// Subfolder, unless it is empty, holds the copies of the input.
+	Subfolder string
+	// Summary names the file that is written last, and that marks the folder complete.
+	Summary string
+}
+
+// A Folder is where a job writes. Nothing in it is ever replaced or removed unless an earlier run claims it.
+type Folder struct {
+	// Copies has a name for each input file, and Others the remaining names, all below the folder and with forward slashes.
+	Copies, Others []string
+
+	layout     Layout
+	dir        string
+	wasMissing bool
+	source     *records.Source
+}
+
+// Open checks what can be checked before the inputs are listed.
+func Open(ctx context.Context, layout Layout, inputs []string) (*Folder, error) {
+	f := &Folder{layout: layout, dir: storage.Abs(layout.Dir)}
+	_, err := storage.Stat(ctx, strings.TrimSuffix(f.dir, "/"))
+	if err == nil || errors.Is(err, storage.ErrStream) {
+		return nil, fmt.Errorf("%s names a folder, and %s is a file", layout.Flag, layout.Dir)
+	}
+	f.wasMissing = errors.Is(err, fs.ErrNotExist)
+	for _, input := range inputs {
+		if input != "-" && (storage.Contains(input, f.dir) || storage.Contains(f.dir, input)) {
+			return nil, f.overlapError(input)
+		}
+	}
+	if _, err := f.earlierFiles(ctx); err != nil {
+		return nil, err
+	}
+	return f, storage.CheckWritable(ctx, f.SummaryPath())
+}
+
+func (f *Folder) overlapError(input string) error {
+	return fmt.Errorf("the output folder %s overlaps the input %s: choose a folder apart from it", f.layout.Dir, input)
+}
+
+// Path returns the path of a name in the folder.
+func (f *Folder) Path(name string) string { return storage.Join(f.dir, name) }
+
+// SummaryPath is "" for the zero Folder.
+func (f *Folder) SummaryPath() string {
+	if f.dir == "" {
+		return ""
+	}
+	return f.Path(f.layout.Summary)
+}
+
+// RemoveIfUnused removes a local folder that a failed job made only for its staged files.
+func (f *Folder) RemoveIfUnused() {
+	if f.wasMissing && storage.IsLocal(f.dir) {
+		_ = os.Remove(f.dir) // this fails, as it should, unless the folder is empty
+	}
+}
+
+// AssignNames settles what the job will write: the first of the sources, and some other files. It refuses to write where
+// the job reads.
+func (f *Folder) AssignNames(sources []*records.Source, others ...string) error {
+	f.source, f.Copies, f.Others = sources[0], mirror(sources[0].Files), append(others, f.layout.Summary)
+	for i, name := range f.Copies {
+		if f.Copies[i] = strings.TrimPrefix(f.layout.Subfolder+name, "/"); slices.Contains(f.Others, f.Copies[i]) {
+			return fmt.Errorf("the input %s has a name that the output folder needs for itself: rename it", f.source.Files[i].Name)
+		}
+	}
+	for _, source := range sources {
+		for _, file := range source.Files {
+			spooled := file.Name != file.Path
+			if !spooled && storage.Contains(f.dir, file.Path) {
+				return f.overlapError(file.Name)
+			}
+		}
+		// The next run would read what this one writes.
+		for _, pattern := range source.Options.Paths {
+			glob := filepath.ToSlash(storage.Abs(pattern))
+			matches := func(name string) bool {
+				written := filepath.ToSlash(f.Path(name))
+				return doublestar.MatchUnvalidated(glob, written) || doublestar.MatchUnvalidated(glob+"/**", written)
+			}
+			if doublestar.ValidatePattern(glob) && slices.ContainsFunc(slices.Concat(f.Others, f.Copies), matches) {
+				return f.overlapError(pattern)
+			}
+		}
+	}
+	return nil
+}
+
+// mirror names each file, after a slash, as it is below its own input. If two would then clash, it names all as they are
+// below the folder that they have in common.
+func mirror(files []records.File) []string {
+	names, taken, clash := make([]string, len(files)), map[string]bool{}, false
+	for i, file := range files {
+		// An object's name may hold "..", which must not lead out of the folder.
+		names[i] = path.Clean("/" + file.Rel)
+		clash, taken[names[i]] = clash || taken[names[i]], true
+	}
+	for _, name := range names {
+		for dir := path.Dir(name); dir != "/" && !clash; dir = path.Dir(dir) {
+			clash = taken[dir]
+		}
+	}
+	if !clash {
+		return names
+	}
+	var common string
+	for i, file := range files {
+		if names[i] = path.Clean("/" + filepath.ToSlash(strings.Replace(storage.Abs(file.Name), ":", "", 1))); i == 0 {
+			common = names[0]
+		}
+		for common != "" && !strings.HasPrefix(names[i], common+"/") {
+			common = common[:strings.LastIndex(common, "/")]
+		}
+	}
+	for i := range names {
+		names[i] = names[i][len(common):]
+	}
+	return names
+}
+
+// earlierFiles returns the names of what earlier runs left in the folder, or an error if it holds anything else.
+func (f *Folder) earlierFiles(ctx context.Context) ([]string, error) {
+	files, err := storage.List(ctx, f.dir)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	claimed := map[string]bool{}
+	for _, file := range files {
+		name := strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(file.Path, storage.Join(f.dir))), "/")
+		if names = append(names, name); name != f.layout.Summary && name != unfinishedName {
+			continue
+		}
+		data, err := storage.ReadFile(ctx, file.Path)
+		if err != nil {
+			return nil, err
+		}
+		if c := (claim{}); json.Unmarshal(data, &c) == nil && c.Command == f.layout.Command {
+			for _, output := range append(c.Outputs, name) {
+				claimed[output] = true
+			}
+		}
+	}
+	for _, name := range names {
+		// JSON cannot hold a name that is not UTF-8. The Finder drops a .DS_Store into any folder that it shows.
+		if !claimed[string([]rune(name))] && !isStaged(name) && path.Base(name) != ".DS_Store" {
+			return nil, fmt.Errorf("the output folder %s holds %s, which %s did not write: choose a new or empty folder", f.layout.Dir, name, f.layout.Command)
+		}
+	}
+	return names, nil
+}
+
+func isStaged(name string) bool { return doublestar.MatchUnvalidated("**/.simjoin-*.tmp{,/**}", name) }
+
+// begin claims the folder, and clears it of earlier runs. From here on it is incomplete until Finish.
+func (f *Folder) begin(ctx context.Context, own job.Folder) error {
+	earlier, err := f.earlierFiles(ctx)
+	if err != nil {
+		return err
+	}
+	earlier = slices.DeleteFunc(earlier, func(name string) bool {
+		return name == unfinishedName || strings.HasPrefix(f.Path(name), string(own))
+	})
+	if err := f.writeJSON(ctx, unfinishedName, claim{f.layout.Command, slices.Concat(earlier, f.Others, f.Copies)}); err != nil {
+		return err
+	}
+	tops := []string{f.layout.Summary}
+	for _, name := range earlier {
+		top, _, _ := strings.Cut(name, "/")
+		if f.layout.Subfolder == "" || top == f.layout.Subfolder || top == name || isStaged(top) {
+			tops = append(tops, top)
+		}
+	}
+	for _, name := range slices.Compact(tops) {
+		if err := storage.RemoveAll(ctx, f.Path(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finish marks the folder complete. The summary must encode the fields "command" and "outputs", which list what was written.
+func (f *Folder) Finish(ctx context.Context, summary any) error {
+	if err := f.writeJSON(ctx, f.layout.Summary, summary); err != nil {
+		return err
+	}
+	return storage.RemoveAll(ctx, f.Path(unfinishedName))
+}
+
+func (f *Folder) writeJSON(ctx context.Context, name string, value any) error {
+	return storage.Write(ctx, f.Path(name), func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	})
+}
