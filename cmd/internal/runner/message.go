@@ -31,11 +31,12 @@ func oneLine(err error, keepLog func() string) error {
 }
 
 // cause picks the telling line. Beam puts context first, each layer closed by
-// "caused by:", and a stack after the cause.
+// "caused by:" or "failed:", and a stack after the cause.
 func cause(text string) string {
-	const layer = "caused by:\n"
-	if i := strings.LastIndex(text, layer); i >= 0 {
-		text = text[i+len(layer):]
+	for _, layer := range []string{"caused by:\n", "failed:\n"} {
+		if i := strings.LastIndex(text, layer); i >= 0 {
+			text = text[i+len(layer):]
+		}
 	}
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	line, _, _ = strings.Cut(line, " goroutine ")

@@ -46,10 +46,8 @@ func Check() error {
 	if len(missing) > 0 {
 		return fmt.Errorf("--runner=dataflow needs %s", strings.Join(missing, ", "))
 	}
-	for _, name := range []string{"staging_location", "temp_location"} {
-		if location := beamFlag(name); location != "" && !strings.HasPrefix(location, "gs://") {
-			return fmt.Errorf("--%s must be a gs:// URL on Dataflow, not %q", name, location)
-		}
+	if err := checkPaths(); err != nil {
+		return err
 	}
 	if beamFlag("template_location") != "" {
 		return errors.New("--template_location is not supported: a job is planned from its input and committed by the command")
@@ -59,6 +57,25 @@ func Check() error {
 	}
 	_, err := portable.WorkerBinary()
 	return err
+}
+
+// pathFlags are the flags, of Beam or of any command, that name what workers read or write.
+var pathFlags = []string{"staging_location", "temp_location", "input", "against", "output", "unmatched", "work_dir", "state", "index"}
+
+// checkPaths refuses local paths, which would fail only after workers had been started and paid for.
+func checkPaths() error {
+	for _, name := range pathFlags {
+		f := flag.Lookup(name)
+		if f == nil {
+			continue
+		}
+		for path := range strings.SplitSeq(f.Value.String(), "\x00") { // A repeated flag joins its values so.
+			if path != "" && path != "-" && !strings.HasPrefix(path, "gs://") {
+				return fmt.Errorf("--%s must be a gs:// URL on Dataflow, not %q", name, path)
+			}
+		}
+	}
+	return nil
 }
 
 // DryRun has Beam translate p for Dataflow, and writes its graph to w as JSON.

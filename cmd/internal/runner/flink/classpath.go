@@ -1,10 +1,13 @@
 package flink
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -21,6 +24,9 @@ var recipe embed.FS
 var javaSources = []string{"java/JobServer.java", "java/ServerFactory.java", "java/BeamFnDataInboundObserver.java"}
 
 const (
+	// ownJar holds our classes. A cluster is sent jars, but not folders.
+	ownJar = "simjoin.jar"
+
 	copyGoal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
 
 	pomFormat = `<project xmlns="http://maven.apache.org/POM/4.0.0">
@@ -55,7 +61,7 @@ func pinnedJars() []jar {
 
 // classPath puts our classes in dir before jars, since two of them replace Beam's.
 func classPath(dir, jars string) string {
-	return filepath.Join(dir, "classes") + string(os.PathListSeparator) + jars
+	return filepath.Join(dir, ownJar) + string(os.PathListSeparator) + jars
 }
 
 // cachedClassPath returns the job server's class path in the user's cache, which it fills on first use.
@@ -128,7 +134,7 @@ func fetch(ctx context.Context, dir string, jars []jar, log io.Writer) error {
 	return nil
 }
 
-// compile builds our Java sources against jars into dir/classes.
+// compile builds our Java sources against jars into ownJar in dir.
 func compile(ctx context.Context, dir, jars string, log io.Writer) error {
 	if _, err := exec.LookPath("javac"); err != nil {
 		return SetupError("--runner=flink needs a JDK, not only a Java runtime, and javac is not on PATH")
@@ -140,7 +146,12 @@ func compile(ctx context.Context, dir, jars string, log io.Writer) error {
 	if err := runIn(ctx, dir, log, "javac", args...); err != nil {
 		return fmt.Errorf("cannot build the job server's launcher, which needs Java 11 or later and the jars of Beam 2.77: %w", err)
 	}
-	return nil
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	if err := errors.Join(archive.AddFS(os.DirFS(filepath.Join(dir, "classes"))), archive.Close()); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, ownJar), packed.Bytes(), 0o600)
 }
 
 func runIn(ctx context.Context, dir string, log io.Writer, program string, args ...string) error {

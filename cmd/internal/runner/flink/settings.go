@@ -51,18 +51,12 @@ func jvmFlags(e *embedding) []string {
 		"-XX:TieredStopAtLevel=1", "-XX:+UseParallelGC", "-XX:-UsePerfData", "-XX:+ExitOnOutOfMemoryError"}
 }
 
-// commonConfig lets a group be larger than a sort buffer.
-const commonConfig = "taskmanager.runtime.large-record-handler: true\n"
-
-// clusterConfig travels with the job. One lost TaskManager can take several attempts.
-const clusterConfig = commonConfig + `restart-strategy.type: fixed-delay
-restart-strategy.fixed-delay.attempts: 10
-restart-strategy.fixed-delay.delay: 1 s
-`
+// jobConfig travels with the job, and lets a group be larger than a sort buffer.
+const jobConfig = "taskmanager.runtime.large-record-handler: true\n"
 
 // embeddedConfig keeps every port on loopback, outwaits a machine that is busy
 // with the job itself, and neither sorts nor compresses blocks between stages.
-const embeddedConfig = commonConfig + `rest.bind-address: localhost
+const embeddedConfig = jobConfig + `rest.bind-address: localhost
 rest.address: localhost
 jobmanager.bind-host: localhost
 taskmanager.bind-host: localhost
@@ -81,7 +75,7 @@ taskmanager.memory.network.max: %[4]d b
 // flinkConfig is config.yaml for a job server with Flink inside, or without if e is nil.
 func flinkConfig(e *embedding) string {
 	if e == nil {
-		return clusterConfig
+		return jobConfig
 	}
 	return fmt.Sprintf(embeddedConfig, e.tasks, segmentBytes, e.sortBuffers(), e.network())
 }

@@ -16,6 +16,9 @@ import (
 // Answering that call here spares clusters an install of Beam's boot program.
 var provisionEndpoint = flag.String("provision_endpoint", "", "Run as a worker of the runner at this address (set by Flink).")
 
+// driverDirVariable gives workers the command's working directory, on which relative paths depend.
+const driverDirVariable = "SIMJOIN_DRIVER_DIR"
+
 func init() {
 	beam.RegisterInit(func() {
 		if *provisionEndpoint == "" {
@@ -31,6 +34,7 @@ func init() {
 
 // serveAsWorker runs bundles until the runner hangs up or dies.
 func serveAsWorker(ctx context.Context, id string) error {
+	_ = os.Chdir(os.Getenv(driverDirVariable)) // A job on Cloud Storage alone does not need it to exist here.
 	ctx = grpcx.WriteWorkerID(ctx, id)
 	info, err := tools.ProvisionInfo(ctx, *provisionEndpoint)
 	if err != nil {

@@ -7,6 +7,7 @@
 package portable
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -151,7 +152,7 @@ func await(ctx context.Context, service jobpb.JobServiceClient, id string) error
 		default:
 		}
 	}
-	return fmt.Errorf("the job failed: %s", strings.Join(causes, "\n"))
+	return fmt.Errorf("the job failed: %s", cmp.Or(strings.Join(causes, "\n"), "no reason given"))
 }
 
 // cancel asks for the job to stop. The caller is already failing, so an error here adds nothing.

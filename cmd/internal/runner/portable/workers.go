@@ -48,7 +48,11 @@ func WorkersFromFlags(ctx context.Context, separate bool) (Workers, error) {
 	}
 	if kind == "process" && *jobopts.EnvironmentConfig == "" {
 		// The runner starts the binary itself; see serveAsWorker.
-		config, err := json.Marshal(map[string]string{"command": binary})
+		dir, err := os.Getwd()
+		if err != nil {
+			return Workers{}, err
+		}
+		config, err := json.Marshal(map[string]any{"command": binary, "env": map[string]string{driverDirVariable: dir}})
 		return Workers{URN: graphx.URNEnvProcess, Config: string(config)}, err
 	}
 	if kind == "external" && *jobopts.EnvironmentConfig == "" {

@@ -1,0 +1,82 @@
+//go:build linux
+
+package integration
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// background starts a bounded command, and returns a function that waits for it.
+func background(t *testing.T, cmd *exec.Cmd) (wait func() error) {
+	t.Helper()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	wait = sync.OnceValue(cmd.Wait)
+	t.Cleanup(func() { _ = wait() }) // The end of the test has killed it.
+	return wait
+}
+
+func eventually(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); !happened(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// readGlob returns the joined contents of the matching files that still exist.
+func readGlob(pattern string) (contents []byte) {
+	paths, _ := filepath.Glob(pattern)
+	for _, path := range paths {
+		data, _ := os.ReadFile(path)
+		contents = append(contents, data...)
+	}
+	return contents
+}
+
+func children(pid int) (pids []int) {
+	for field := range strings.FieldsSeq(string(readGlob(fmt.Sprintf("/proc/%d/task/*/children", pid)))) {
+		child, _ := strconv.Atoi(field)
+		pids = append(pids, child)
+	}
+	return pids
+}
+
+// alive reports whether a process runs. One that has ended but has not been reaped has no command line.
+func alive(pid int) bool { return len(readGlob(fmt.Sprintf("/proc/%d/cmdline", pid))) > 0 }
+
+// checkOnLoopback holds each process to listen on some port, and only at 127.0.0.1.
+func checkOnLoopback(t *testing.T, pids ...int) {
+	t.Helper()
+	const address, state, inode, listening = 1, 3, 9, "0A"
+	for _, pid := range pids {
+		open, ports := map[string]bool{}, 0
+		descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+		for _, descriptor := range descriptors {
+			target, _ := os.Readlink(descriptor)
+			open[target] = true
+		}
+		for line := range strings.Lines(string(readGlob("/proc/net/tcp*"))) {
+			socket := strings.Fields(line)
+			if socket[state] == listening && open["socket:["+socket[inode]+"]"] {
+				ports++
+				if !strings.Contains(socket[address], "0100007F:") {
+					t.Errorf("process %d listens at %s", pid, socket[address])
+				}
+			}
+		}
+		if ports == 0 {
+			t.Errorf("process %d listens nowhere", pid)
+		}
+	}
+}

@@ -1,0 +1,221 @@
+package integration
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// jobs are run on Flink, on Cloud Storage and through Dataflow's dry run. Every command needs at least one.
+var jobs = []job{
+	{hashFile, "hamming --distance 3 --algorithm naive"},
+	{hashFile, "hamming --distance 3 --algorithm pieces"},
+	{hashFile, "hamming --distance 3 --algorithm splitting"},
+	{hashFile, "hamming --distance 1 --algorithm ball1"},
+	{hashFile, "hamming --distance 2 --algorithm ball2"},
+	{hashFile, "hamming --distance 1 --algorithm hamming_code"},
+	{hashFile, "hamming --distance 2 --algorithm anchors"},
+	{hashFile, "hamming --distance 3 --groups"},
+	{hashFile, "hamming --distance 3 --against $in --best 2 --places"},
+	{nameFile, "editdist --column name --distance 2"},
+	{nameFile, "editdist --column name --similarity 0.8 --block_by town --show name --unmatched $out/alone.csv"},
+	{textFile, "jaccard --tokens words:2 --threshold 0.7"},
+	{textFile, "jaccard --tokens items --threshold 0.8 --measure containment"},
+	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2"},
+	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2 --method simhash --keep longest"},
+}
+
+// A job is a command line, in which $in is the input file and $out a folder for results.
+// It gets --input $in and --output $out/result.csv unless it mentions them.
+type job struct {
+	input inputFile
+	line  string
+}
+
+type inputFile struct {
+	name     string
+	contents func() []byte
+}
+
+var (
+	hashFile = inputFile{"hashes.txt", func() []byte { return nearHashes(2000) }}
+	nameFile = inputFile{"names.csv", nearNames}
+	textFile = inputFile{"texts.jsonl", nearTexts}
+)
+
+func (j job) command() string { return strings.Fields(j.line)[0] }
+
+// firstJobs returns one job of each command.
+func firstJobs() []job {
+	return slices.CompactFunc(slices.Clone(jobs), func(a, b job) bool { return a.command() == b.command() })
+}
+
+func (j job) args(in, out string) []string {
+	line := j.line
+	if !strings.Contains(line, "--input") {
+		line += " --input $in"
+	}
+	if !strings.Contains(line, "--output") {
+		line += " --output $out/result.csv"
+	}
+	args := strings.Fields(line)[1:]
+	for i, arg := range args {
+		args[i] = strings.NewReplacer("$in", in, "$out", out).Replace(arg)
+	}
+	return args
+}
+
+// A trial is a job in a folder of its own, far from the source tree. Its paths are relative, as users' are.
+type trial struct {
+	job
+	t   *testing.T
+	dir string
+}
+
+func (j job) prepare(t *testing.T) trial {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, j.input.name), j.input.contents(), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return trial{j, t, dir}
+}
+
+// cmd returns the command, which writes to the trial's subfolder out.
+func (r trial) cmd(out string, flags ...string) *exec.Cmd {
+	r.t.Helper()
+	if err := os.Mkdir(filepath.Join(r.dir, out), 0o750); err != nil {
+		r.t.Fatal(err)
+	}
+	cmd := boundedCommand(r.t, binary(r.t, r.command()), append(r.args(r.input.name, out), flags...)...)
+	cmd.Dir = r.dir
+	return cmd
+}
+
+// results returns the files below the subfolder out, hidden ones too.
+func (r trial) results(out string) map[string][]byte {
+	r.t.Helper()
+	files, folder := map[string][]byte{}, os.DirFS(filepath.Join(r.dir, out))
+	err := fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[path], err = fs.ReadFile(folder, path)
+		}
+		return err
+	})
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return files
+}
+
+// checkAgainstDirect holds got to be the files that the direct runner writes.
+func (r trial) checkAgainstDirect(got map[string][]byte) {
+	r.t.Helper()
+	succeed(r.t, r.cmd("direct"))
+	want, rows := r.results("direct"), 0
+	for path, contents := range want {
+		timed := slices.Contains([]string{"summary.json", "report.html"}, filepath.Base(path))
+		if other, ok := got[path]; !ok || !timed && !bytes.Equal(other, contents) {
+			r.t.Errorf("%s is\n%.300s\nand from the direct runner\n%.300s", path, other, contents)
+		}
+		if strings.HasSuffix(path, ".csv") {
+			rows += bytes.Count(contents, []byte("\n")) - 1
+		}
+	}
+	for path := range got {
+		if _, ok := want[path]; !ok {
+			r.t.Errorf("%s was left behind", path)
+		}
+	}
+	if rows < 10 {
+		r.t.Errorf("the job finds only %d rows, too few to show anything", rows)
+	}
+}
+
+// boundedCommand returns a command that is killed if it hangs or outlives the test.
+func boundedCommand(t *testing.T, program string, args ...string) *exec.Cmd {
+	ctx, stop := context.WithTimeout(t.Context(), 8*time.Minute)
+	t.Cleanup(stop)
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.WaitDelay = time.Second
+	return cmd
+}
+
+// succeed runs cmd and returns its standard output and error.
+func succeed(t *testing.T, cmd *exec.Cmd) (stdout, stderr string) {
+	t.Helper()
+	var out, messages strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &messages
+	if err := cmd.Run(); err != nil {
+		t.Fatalf("%v: %v\n%s", cmd, err, &messages)
+	}
+	return out.String(), messages.String()
+}
+
+// failInOneLine runs cmd and holds it to that exit status, and to one line that mentions cause.
+func failInOneLine(t *testing.T, cmd *exec.Cmd, status int, cause string) string {
+	t.Helper()
+	output, _ := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != status || bytes.Count(output, []byte("\n")) != 1 || !bytes.Contains(output, []byte(cause)) {
+		t.Errorf("%v: want status %d and one line with %q, got status %d and\n%.600s", cmd, status, cause, cmd.ProcessState.ExitCode(), output)
+	}
+	return string(output)
+}
+
+// nearHashes returns lines of 64-bit hashes. Every tenth is within three bits of an earlier one.
+func nearHashes(count int) (lines []byte) {
+	random := rand.New(rand.NewPCG(1, 2))
+	hashes := make([]uint64, count)
+	for i := range hashes {
+		hashes[i] = random.Uint64()
+		if i%10 == 9 {
+			hashes[i] = hashes[random.IntN(i)]
+			for range random.IntN(4) {
+				hashes[i] ^= 1 << random.IntN(64)
+			}
+		}
+		lines = fmt.Appendf(lines, "%016x\n", hashes[i])
+	}
+	return lines
+}
+
+// nearSequences returns random sequences of symbols. Every third is an earlier one with a symbol replaced.
+func nearSequences(length int, symbol func(*rand.Rand) string) [][]string {
+	random := rand.New(rand.NewPCG(3, 4))
+	sequences := make([][]string, 1500)
+	for i := range sequences {
+		if i%3 == 2 {
+			sequences[i] = slices.Clone(sequences[random.IntN(i)])
+			sequences[i][random.IntN(length)] = symbol(random)
+			continue
+		}
+		for range length + random.IntN(length) {
+			sequences[i] = append(sequences[i], symbol(random))
+		}
+	}
+	return sequences
+}
+
+func nearNames() []byte {
+	table := []byte("id,name,town\n")
+	for i, letters := range nearSequences(8, func(r *rand.Rand) string { return string('a' + r.Int32N(26)) }) {
+		table = fmt.Appendf(table, "n%d,%s,t%d\n", i, strings.Join(letters, ""), i%4)
+	}
+	return table
+}
+
+func nearTexts() (lines []byte) {
+	for i, words := range nearSequences(30, func(r *rand.Rand) string { return fmt.Sprint("w", r.IntN(5000)) }) {
+		lines = fmt.Appendf(lines, `{"id":"d%d","text":%q}`+"\n", i, strings.Join(words, " "))
+	}
+	return lines
+}
