@@ -32,6 +32,8 @@ func (s *Sketcher) confirm(hashed Overlap, a, b []byte) Overlap {
 		return hashed
 	case s.plan.Method == Exact:
 		return Overlap{Union: hashed.Union}
+	case s.plan.Tokens.Unit == text.Items && s.plan.Method == Weighted:
+		return bagOverlap(bytes.Fields(a), bytes.Fields(b))
 	case s.plan.Tokens.Unit == text.Items:
 		first, second := bytes.Fields(a), bytes.Fields(b)
 		union := countDistinct(slices.Concat(first, second))

@@ -20,7 +20,12 @@ type nominator interface {
 }
 
 func (p Plan) newNominator() nominator {
+	if p.Settings.Recall == 1 {
+		return p.newPrefixes()
+	}
 	switch p.Method {
+	case Weighted:
+		return p.newWeightedBands()
 	case SimHash:
 		return &fingerprints{bits: p.Bits, distance: p.Distance}
 	case Exact:

@@ -28,11 +28,12 @@ const (
 	MinHash      = "minhash"      // a shared band of MinHash values
 	SimHash      = "simhash"      // fingerprints within a Hamming distance
 	Supershingle = "supershingle" // two of six supershingles, as AltaVista did
+	Weighted     = "weighted"     // a shared band of a weighted sketch; each shingle counts as often as it occurs
 	Exact        = "exact"        // equal text
 )
 
 // Methods lists the methods, the default first.
-var Methods = []string{MinHash, SimHash, Supershingle, Exact}
+var Methods = []string{MinHash, SimHash, Supershingle, Weighted, Exact}
 
 // Settings says what counts as a near-duplicate. The zero value asks for the defaults.
 type Settings struct {
@@ -42,8 +43,9 @@ type Settings struct {
 	Tokens text.Tokens
 	// Threshold is the least similarity of a removal. Default: 0.8, or 0.95 for Supershingle. Exact takes none.
 	Threshold ratio.Ratio
-	// Recall is the least probability that a pair exactly at the threshold is nominated, for MinHash and SimHash.
-	// Default: 0.99. Raising it costs more bands, and more documents that must be compared.
+	// Recall is the least probability that a pair exactly at the threshold is nominated, for MinHash, SimHash and Weighted.
+	// Default: 0.99. Raising it costs more bands, and more documents that must be compared. At 1, which SimHash
+	// refuses, the keys of the exact join take the place of the sketch.
 	Recall float64
 	// Bits is the width of a SimHash: 64, 128 or 256. Default: 128, since at 64 unrelated texts are often nominated.
 	Bits int
@@ -52,7 +54,7 @@ type Settings struct {
 // A Plan is settings with their defaults filled in, and the sketch that follows from them. It is a plain value.
 type Plan struct {
 	Settings
-	// Bands is set for MinHash and Supershingle.
+	// Bands is set for MinHash, Supershingle and Weighted, unless the recall is 1.
 	Bands minhash.Bands
 	// Distance is the most bits in which nominated SimHashes differ.
 	Distance int
@@ -67,8 +69,10 @@ func NewPlan(s Settings) (Plan, error) {
 	p := Plan{Settings: s.withDefaults()}
 	var err error
 	switch p.Method {
-	case MinHash:
-		p.Bands, err = minhash.ChooseBands(p.Threshold.Float(), p.Settings.Recall)
+	case MinHash, Weighted:
+		if p.Settings.Recall < 1 {
+			p.Bands, err = minhash.ChooseBands(p.Threshold.Float(), p.Settings.Recall)
+		}
 	case SimHash:
 		p.Distance = simhash.ChooseDistance(p.Bits, p.Threshold.Float(), p.Settings.Recall)
 	case Supershingle:
@@ -91,9 +95,9 @@ func (s Settings) check() error {
 	if s.Method == Exact && (s.Tokens != text.Tokens{} || s.Threshold.Num != s.Threshold.Den) {
 		problems = append(problems, errors.New("method exact compares whole texts, and takes no tokens or threshold"))
 	}
-	if !(s.Recall >= 0 && s.Recall < 1) {
-		problems = append(problems, fmt.Errorf("recall must be above 0 and below 1, such as 0.99, not %v", s.Recall))
-	} else if s.Recall != 0 && s.Method != MinHash && s.Method != SimHash {
+	if !(s.Recall >= 0 && s.Recall <= 1) || s.Recall == 1 && s.Method == SimHash {
+		problems = append(problems, fmt.Errorf("recall must be above 0 and below 1, such as 0.99, or 1 with method minhash or weighted, not %v", s.Recall))
+	} else if s.Recall != 0 && (s.Method == Supershingle || s.Method == Exact) {
 		problems = append(problems, fmt.Errorf("method %s has a fixed recall: choose minhash to set one", s.Method))
 	}
 	if s.Bits != 0 && (s.Method != SimHash || !slices.Contains([]int{64, 128, 256}, s.Bits)) {

@@ -14,6 +14,7 @@ type Sketcher struct {
 	nominator nominator
 	shingler  *text.Shingler
 	sorter    text.Sorter
+	repeats   occurrences
 
 	shingles, sketch, keys []uint64
 }
@@ -33,12 +34,21 @@ func (s *Sketcher) shingle(document []byte) []uint64 {
 	return s.shingles
 }
 
-func (s *Sketcher) set(document []byte) []uint64 { return s.sorter.Set(s.shingle(document)) }
+func (s *Sketcher) set(document []byte) []uint64 {
+	if s.plan.Method == Weighted {
+		return s.repeats.set(s.shingle(document))
+	}
+	return s.sorter.Set(s.shingle(document))
+}
 
 // Sketch returns a document's band hashes, its SimHash, or the hash of its text. A blank document has no sketch.
 func (s *Sketcher) Sketch(document []byte) []uint64 { return s.sketchOf(s.shingle(document)) }
 
+// sketchOf sketches the last document, given its shingles or its set.
 func (s *Sketcher) sketchOf(shingles []uint64) []uint64 {
+	if s.plan.Method == Weighted {
+		shingles = s.shingles // the set has no counts
+	}
 	if len(shingles) == 0 {
 		return nil
 	}

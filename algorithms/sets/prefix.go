@@ -90,3 +90,10 @@ func (w *prefixWorker) Map(values *join.Values, out *join.Routes) {
 		}
 	}
 }
+
+// PrefixKeys returns the leading tokens of a plain set, which is given as increasing hashes. Two sets that overlap and
+// reach the threshold share one of their keys. The order is that of the hashes, so keys do not depend on a sample.
+func (m Metric) PrefixKeys(hashes []uint64) []uint64 {
+	s := set{codes: hashes, size: float64(len(hashes))}
+	return hashes[:s.prefix(m.bound().needAsLarger(s.size, 0))]
+}

@@ -40,11 +40,11 @@ type Plan struct {
 }
 
 // NewPlan fits the shuffles to about that many documents, with places up to maxPlace. The sample, which may be empty,
-// helps to plan a join of SimHashes.
+// helps to plan a join of SimHashes, or a recall of 1.
 func NewPlan(rule dedup.Plan, documents int64, maxPlace uint64, sample [][]byte) (*Plan, error) {
 	p := &Plan{Plan: rule, Documents: documents, Place: blocks.UintFor(maxPlace), MaxComponentBytes: DefaultMaxComponentBytes}
 	if rule.Method != dedup.SimHash {
-		p.ShuffleBytes = float64(documents) * float64(rule.Keys()*p.keyRowBytes())
+		p.ShuffleBytes = float64(documents) * rule.MeanKeys(sample) * float64(p.keyRowBytes())
 		p.Cells = joinalgo.CellsFor(p.ShuffleBytes)
 		return p, nil
 	}
