@@ -84,7 +84,7 @@ func (m Metric) planCover(blocks []code, in *join.Input) (join.Candidate, error)
 	return m.planKeyed(anchors{m, blocks}, "blocks: "+strings.Join(kinds, ", "), join.Forecast{
 		MapCost:     keys,
 		Reducers:    occupied(space(anchorBits), keys*in.Records()),
-		ReducerCost: in.Pairs() * (2*keys - 1) / space(anchorBits),
+		ReducerCost: in.Pairs() * min((2*keys-1)/space(anchorBits), 2),
 	}, in)
 }
 

@@ -74,11 +74,11 @@ func (c code) decoder(slack int) *decoder {
 	build, _ := decoders.LoadOrStore([3]int{c.Length, c.Radius, slack}, sync.OnceValue(func() *decoder {
 		d := &decoder{code: c, columns: c.columns(), errors: make([][]uint64, int(c.syndromes()))}
 		for _, pattern := range flips(nil, 0, singleBits(c.Length), c.Radius+slack) {
-			errors := append(d.errors[d.syndrome(pattern)], pattern)
-			if bits.OnesCount64(pattern) <= c.Radius {
-				errors[0], errors[len(errors)-1] = pattern, errors[0]
+			syndrome := d.syndrome(pattern)
+			d.errors[syndrome] = append(d.errors[syndrome], pattern)
+			if list := d.errors[syndrome]; bits.OnesCount64(pattern) <= c.Radius {
+				list[0], list[len(list)-1] = pattern, list[0]
 			}
-			d.errors[d.syndrome(pattern)] = errors
 		}
 		return d
 	}))

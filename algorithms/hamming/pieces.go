@@ -59,7 +59,7 @@ func (s *survey) planPooled(split split, in *join.Input) (plans []join.Candidate
 		// A little slack keeps the number of buckets from depending on rounding.
 		maxRows := math.Ceil(whole.rest/buckets) + 1
 		total, groups, rows := s.pricePool(split, whole, maxRows)
-		wanted := math.Ceil(min(total.seconds/groupSeconds, float64(4*runtime.GOMAXPROCS(0))) / groups)
+		wanted := math.Ceil(min(total.seconds/groupSeconds, float64(2*runtime.GOMAXPROCS(0))) / groups)
 		cells := min(max(int(wanted), 1), len(split.pieces))
 
 		var c join.Candidate

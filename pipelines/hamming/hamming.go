@@ -97,7 +97,7 @@ func (c Comparison) settleReadings(collections []join.Sampled) ([]reading, error
 // codec has the reading of each collection.
 type codec struct{ Readings []reading }
 
-func (c codec) NewEncoder(collection int) join.Encoder { return c.Readings[collection].encode }
+func (c codec) NewEncoder(collection int) join.Encoder { return c.Readings[collection].encoder() }
 
 func (codec) ScoreColumns() []results.Column {
 	return []results.Column{{Name: "distance", Type: results.Int}}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/simjoin/pipelines/join"
 	"example.com/simjoin/pipelines/records"
 )
 
@@ -21,6 +22,22 @@ type reading struct {
 	Padded bool
 
 	doubt string
+}
+
+// encoder returns encode, with a short cut for plain hex that fills whole words.
+func (r reading) encoder() join.Encoder {
+	if r.Notation != Hex || r.Bits%64 != 0 {
+		return r.encode
+	}
+	digits := r.Bits / 4
+	return func(dst, value []byte, kind records.Kind) ([]byte, error) {
+		if kind == records.Text && len(value) == digits {
+			if words, ok := appendHexWords(dst, value); ok {
+				return words, nil
+			}
+		}
+		return r.encode(dst, value, kind)
+	}
 }
 
 // encode appends a value as little-endian words.

@@ -41,7 +41,7 @@ func TestEveryNotationGivesTheSameWords(t *testing.T) {
 				if c.notation == rawBytes {
 					kind = records.Binary
 				}
-				got, err := reading{Notation: c.notation, Bits: width, Padded: c.padded}.encode([]byte("kept"), []byte(c.text), kind)
+				got, err := reading{Notation: c.notation, Bits: width, Padded: c.padded}.encoder()([]byte("kept"), []byte(c.text), kind)
 				if err != nil || !bytes.Equal(got, append([]byte("kept"), want...)) {
 					t.Fatalf("%d-bit %s %q: got %x, %v; want %x", width, c.notation, c.text, got, err, want)
 				}
@@ -82,7 +82,7 @@ func TestBadValuesNameTheCause(t *testing.T) {
 		{reading{Notation: Binary, Bits: 4}, "0120", "not a binary value"},
 		{reading{Notation: Hex, Bits: 7, Padded: true}, "80", "does not fit in --bits 7"},
 	} {
-		if _, err := c.reading.encode(nil, []byte(c.text), records.Text); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := c.reading.encoder()(nil, []byte(c.text), records.Text); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got error %v, want one that says %q", c.text, err, c.want)
 		}
 	}

@@ -17,9 +17,9 @@ var levels = [...]struct {
 	name              string
 	perPair, perPlane float64
 }{
-	portable: {"portable", 150e-12, 150e-12},
-	avx2:     {"avx2", 15e-12, 45e-12},
-	avx512:   {"avx512", 2e-12, 14e-12},
+	portable: {"portable", 0, 280e-12},
+	avx2:     {"avx2", 3e-12, 55e-12},
+	avx512:   {"avx512", 2e-12, 15e-12},
 }
 
 // active is the best level that the processor has, unless the variable SIMJOIN_SIMD names a lower one.
@@ -37,5 +37,8 @@ func Kernel() string { return levels[active].name }
 
 // SecondsPerPair returns the time that [Table.Near] takes for a pair of sketches.
 func SecondsPerPair(planes int) float64 {
+	if active == portable {
+		planes += planes % 2 // it takes them two at a time
+	}
 	return levels[active].perPair + levels[active].perPlane*float64(planes)
 }
