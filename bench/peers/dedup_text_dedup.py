@@ -3,6 +3,7 @@
 import shutil
 
 import datasets
+import orjson
 from text_dedup import minhash
 
 from dedup_io import BANDS, CORES, ROWS, K, flags
@@ -11,9 +12,9 @@ from dedup_io import BANDS, CORES, ROWS, K, flags
 def main() -> None:
     args = flags(__doc__).parse_args()
     work = args.output / "work"
-    # Its own loading fails on a record of over a megabyte, and has no flag for the size of a chunk.
-    loaded = datasets.Dataset.from_json(args.input, cache_dir=str(work / "cache"), chunksize=128 << 20)
-    loaded.save_to_disk(work / "input")
+    # Its own loading, through PyArrow, fails on the kernel corpus's longest records.
+    with open(args.input, "rb") as lines:
+        datasets.Dataset.from_list(list(map(orjson.loads, lines))).save_to_disk(work / "input")
     settings = {
         "path": work / "input",
         "column": "text",
