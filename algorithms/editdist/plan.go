@@ -45,7 +45,7 @@ func (m Metric) Plan(algorithm string, in *join.Input) (join.Candidate, error) {
 		return join.Candidate{}, err
 	}
 	m.Distance = min(m.Distance, 2*MaxLength)
-	p := &planner{Metric: m, sample: newSample(in, sampleRows), in: in}
+	p := &planner{Metric: m, sample: newSample(in, int(min(sampleRows/8+in.Records()/500, sampleRows))), in: in}
 	p.alphabet, p.symbolBits = p.symbols()
 	switch algorithm {
 	case Naive:
@@ -68,6 +68,13 @@ func (p *planner) gram(bits float64) int { return int(min(max(math.Ceil(bits/p.s
 
 // signatureGram makes grams about as various as a signature has bits.
 func (p *planner) signatureGram() int { return p.gram(7) }
+
+// trialSample returns as many rows as are worth trying, given the number of keys of the whole input.
+func (p *planner) trialSample(keys float64) *sample {
+	const share, fewestKeys, mostKeys = 1e-3, 2000, 200_000
+	affordable := min(max(share*keys, fewestKeys), mostKeys)
+	return newSample(p.in, int(min(affordable*p.in.Records()/max(keys, 1), sampleRows)))
+}
 
 // A trial adds up what the pairs of a sample cost, by the longer length. Its last element is for all long strings.
 type trial [maxShortLength + 2]float64
@@ -113,15 +120,10 @@ func (p *planner) trySplitting(minLength int) (c join.Candidate, seconds trial) 
 	scheme := splitting{Metric: p.Metric, MinLength: minLength, Gram: p.signatureGram(), CellGram: 1, Cells: 1}
 	scheme.Head, scheme.Tail = p.sharedEnds()
 	worker := scheme.newWorker()
-	worker.trial = &trial{}
-	work := p.work(worker)
 
 	// The fewer the cells, the shorter a minimizer can be, and the more shifts share it.
 	const spareBits = 3
-	var bytes float64
-	for _, row := range worker.rows {
-		bytes += float64(row.length) * p.perRow
-	}
+	bytes := p.total(MaxLength, func(length int) float64 { return float64(length * min(len(worker.probesOf(length)), 1)) })
 	scheme.CellGram = p.gram(math.Log2(float64(join.CellsFor(bytes))) + spareBits)
 	var keys, mostPieces float64
 	for _, row := range p.rows {
@@ -135,18 +137,23 @@ func (p *planner) trySplitting(minLength int) (c join.Candidate, seconds trial) 
 			mostPieces = max(mostPieces, float64(len(probe.class.pieces)))
 		}
 		shuffled, shuffling := join.ShuffleCost(copies, float64(probeBytes+length))
-		seconds.add(length, (shuffling+copies*secondsPerRow+probes*secondsPerProbe+float64(length)*secondsPerSymbol)*p.perRow)
+		seconds.add(length, (shuffling+copies*secondsPerRow+probes*secondsPerProbe+copies*float64(length)*secondsPerSymbol/2)*p.perRow)
 		c.Communication += copies * p.perRow
 		c.ShuffleBytes += shuffled * p.perRow
 		keys += probes * p.perRow
 	}
-	for length, pairSeconds := range worker.trial {
-		seconds[length] += pairSeconds * p.perPair
+	if keys > 0 {
+		small := p.trialSample(keys)
+		worker.trial = &trial{}
+		work := small.work(worker)
+		c.Reducers, c.ReducerCost = float64(work.Keys)*small.perRow, float64(work.Comparisons)*small.perPair
+		for length, pairSeconds := range worker.trial {
+			seconds[length] += pairSeconds * small.perPair
+		}
 	}
 	scheme.Cells = join.CellsFor(c.ShuffleBytes)
 	c.Scheme, c.Detail = scheme, fmt.Sprintf("up to %.0f pieces", mostPieces)
-	c.MapCost, c.Reducers = keys/max(p.in.Records(), 1), float64(work.Keys)*p.perRow
-	c.ReducerCost, c.CPUSeconds = float64(work.Comparisons)*p.perPair, seconds.total()
+	c.MapCost, c.CPUSeconds = keys/max(p.in.Records(), 1), seconds.total()
 	return c, seconds
 }
 

@@ -57,8 +57,7 @@ func (p *planner) subsequence(mixed bool) (join.Candidate, error) {
 
 // tryKeys estimates how many of the input's keys are distinct, at most, and how many pairs of them are equal.
 func (p *planner) tryKeys(scheme subsequence, keys float64) (distinct, pairs float64) {
-	const trialKeys = 20_000
-	small, w := newSample(p.in, int(min(trialKeys*p.in.Records()/max(keys, 1), sampleRows))), scheme.newWorker()
+	small, w := p.trialSample(keys), scheme.newWorker()
 	entries := w.makeKeys(w.open(small.routes(w)), 0, 1)
 	distinct = float64(len(entries))
 	met := map[uint64][]int{}
@@ -103,9 +102,9 @@ func (p *planner) bestWindow(maxLength int, keys float64) (best window, forecast
 	head, _ := p.sharedEnds()
 	forecast = p.windowCost(best, maxLength, keys)
 	for size := 1; ; size++ {
-		// The window may have slid left, or not.
+		// Where the window slides, each length of key has routes of its own.
 		edits := p.deletions(maxLength)
-		if choose(size+edits+1, edits)+choose(size+edits, edits) > maxRoutes {
+		if float64(edits+1)*choose(size+edits, edits) > maxRoutes {
 			return best, forecast
 		}
 		for _, offset := range []int{0, head + 1, head + 3} {
@@ -120,10 +119,10 @@ func (p *planner) bestWindow(maxLength int, keys float64) (best window, forecast
 }
 
 func (p *planner) windowCost(w window, maxLength int, keys float64) (f join.Forecast) {
-	// Deletions fall among the window's symbols or, if it has an offset, before them.
+	// Each deletion moves some of the window's symbols, or none.
 	f.Communication = p.total(maxLength, func(length int) float64 {
 		edits := p.deletions(length)
-		return min(choose(w.Size+min(w.Offset, 1)+edits, edits), p.subsequenceKeys(length))
+		return min(choose(w.Size+edits, edits), p.subsequenceKeys(length))
 	})
 	f.ShuffleBytes, f.CPUSeconds = join.ShuffleCost(f.Communication, routeBytes+p.meanBytes())
 	crowding := p.crowding(w, maxLength)

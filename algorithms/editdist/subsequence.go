@@ -43,7 +43,7 @@ const batchSize = 128
 type subsequenceWorker struct {
 	aligner
 	deletionTable
-	payload   []byte
+	lowBytes  []byte
 	rowRoutes []*route
 	// An entry is the hash of a key, then its row, then the number of its deletion.
 	entries                 []uint64
@@ -60,14 +60,15 @@ func (w *subsequenceWorker) Map(values *join.Values, out *join.Routes) {
 		if int(s.length) > w.scheme.MaxLength {
 			continue
 		}
-		w.payload = append(append(w.payload[:0], 0), values.At(i)...)
+		value := values.At(i)
 		for number, r := range w.routesOf(s.length) {
 			var key uint64
 			for rest := r.window; rest != 0; rest &= rest - 1 {
 				key = (key + uint64(w.point(int(s.start)+bits.TrailingZeros64(rest)))) * multiplier
 			}
-			w.payload[0] = byte(number)
-			out.AddAs(i, join.CellOf(key, w.scheme.Cells), w.payload)
+			out.Add(i, join.CellOf(key, w.scheme.Cells))
+			out.Payloads.Data = append(out.Payloads.Data, byte(number))
+			out.Payloads.Append(value)
 		}
 	}
 }
@@ -112,16 +113,10 @@ const inverse = 0xf1de83e19937733d
 func (w *subsequenceWorker) makeKeys(expected int, round, rounds uint64) []uint64 {
 	var steps [256]uint64
 	terms := max(w.scheme.Metric.deletions(w.scheme.MaxLength), 1)
-	entries, shift, hashMask := resize(w.entries, expected)[:0], w.shift&3, ^uint64(0)<<w.belowHash
+	entries, hashMask := resize(w.entries, expected)[:0], ^uint64(0)<<w.belowHash
+	text := w.oneBytePerSymbol()
 	for row, s := range w.rows {
-		// Of a wide symbol, one byte is enough for a hash.
-		text, whole, power := w.data[s.start<<shift:], uint64(0), uint64(multiplier)
-		for p := range uint8(s.length) {
-			longer := whole + (uint64(text[int(p)<<shift])+1)*power
-			steps[p], whole, power = whole-longer*inverse, longer, power*multiplier
-		}
-		steps[uint8(s.length)] = whole - whole*inverse
-
+		whole := fillSteps(&steps, text[s.start:s.start+s.length])
 		r, first := w.rowRoutes[row], len(entries)
 		deletions, id := w.all[r.from:r.to], uint64(row)<<w.deletionBits|uint64(r.from)
 		entries = slices.Grow(entries, len(deletions))[:first+len(deletions)]
@@ -133,6 +128,37 @@ func (w *subsequenceWorker) makeKeys(expected int, round, rounds uint64) []uint6
 	}
 	w.entries = entries
 	return entries
+}
+
+// oneBytePerSymbol returns the symbols, and of wide ones the low bytes, which are enough for a hash.
+func (w *subsequenceWorker) oneBytePerSymbol() []byte {
+	if w.shift == 0 {
+		return w.data
+	}
+	w.lowBytes = resize(w.lowBytes, len(w.data)>>w.shift)
+	for i := range w.lowBytes {
+		w.lowBytes[i] = w.data[i<<w.shift]
+	}
+	return w.lowBytes
+}
+
+var powers = func() (powers [256]uint64) {
+	for p, power := 0, uint64(multiplier); p < len(powers); p, power = p+1, power*multiplier {
+		powers[p] = power
+	}
+	return powers
+}()
+
+// fillSteps returns the hash of a string. Inlined, its loop would be short of registers.
+//
+//go:noinline
+func fillSteps(steps *[256]uint64, text []byte) (whole uint64) {
+	for p, symbol := range text {
+		longer := whole + (uint64(symbol)+1)*powers[uint8(p)]
+		steps[uint8(p)], whole = whole-longer*inverse, longer
+	}
+	steps[uint8(len(text))] = whole - whole*inverse
+	return whole
 }
 
 // hashKeys makes the entries of one row, which are numbered from id.
