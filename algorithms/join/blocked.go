@@ -27,7 +27,8 @@ type blockedMetric struct {
 
 // Plan fits the inner algorithm to a typical block, as if the input were a number of such blocks.
 func (m blockedMetric) Plan(algorithm string, in *Input) (Candidate, error) {
-	block := Input{Sample: Values{Width: m.width}, Across: in.Across}
+	block := *in
+	block.Sample = Values{Width: m.width}
 	seen := map[string]float64{}
 	var samePairs, keyBytes float64
 	n := float64(in.Sample.Len())

@@ -28,17 +28,17 @@ type Cut struct {
 	Buckets [2]int
 }
 
-// MaxGroupBytes is the size above which a cell is cut. A group must fit in one worker's memory several times over, and
+// MaxGroupBytes is the size above which a cell is cut by default. A group must fit in one worker's memory several times over, and
 // Flink holds all of it in its Java heap.
 const MaxGroupBytes = 16 << 20
 
-// NewGrouping finds the hot cells of a scheme by mapping the sample. It cuts those above maxGroupBytes.
-func NewGrouping(scheme Scheme, in *Input, maxGroupBytes int) Grouping {
+// NewGrouping finds the hot cells of a scheme by mapping the sample.
+func NewGrouping(scheme Scheme, in *Input) Grouping {
 	layout := scheme.Layout()
 	g := Grouping{Groups: layout.Cells, Across: in.Across}
 	for cell, load := range estimateLoads(scheme, in) {
 		// A group holds two buckets.
-		maxRows := max(float64(maxGroupBytes)/2/load.rowBytes, 1)
+		maxRows := max(in.GroupBytes()/2/load.rowBytes, 1)
 		hot := load.rows > 2*maxRows
 		if layout.MaxRows > 0 && load.rows > float64(layout.MaxRows) {
 			hot, maxRows = true, min(maxRows, float64(layout.MaxRows))

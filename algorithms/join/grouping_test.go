@@ -67,7 +67,7 @@ func TestOnlyHotCellsAreCut(t *testing.T) {
 	for range 8000 {
 		in.Sample.Append([]byte{[]byte{9, byte(random.IntN(256))}[min(random.IntN(4), 1)]})
 	}
-	g := NewGrouping(firstByte{}, in, MaxGroupBytes)
+	g := NewGrouping(firstByte{}, in)
 	if len(g.Cuts) != 1 || g.Cuts[0].Cell != 9 {
 		t.Fatalf("got cuts %+v, want one of cell 9", g.Cuts)
 	}

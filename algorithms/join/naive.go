@@ -25,12 +25,14 @@ func PlanNaive(in *Input, valueBytes, secondsPerPair float64) (c Candidate, maxR
 	const (
 		groupSeconds = 0.002 // less work than this is not worth a group
 		enoughGroups = 200   // to balance the cores of one machine
-		bucketBytes  = 2 << 20
+		fewBuckets   = 4     // ten groups, which two cores share well enough
 	)
 	records := max(in.Records(), 1)
 	compare := in.Pairs() * secondsPerPair
 	groups := min(compare/groupSeconds, max(enoughGroups, compare))
-	buckets := math.Ceil(max(math.Sqrt(2*groups), records*valueBytes/bucketBytes, 1))
+	_, copySeconds := ShuffleCost(records, valueBytes)
+	affordable := max(compare/10/copySeconds, fewBuckets)
+	buckets := math.Ceil(max(min(math.Sqrt(2*groups), affordable), 2*records*valueBytes/in.GroupBytes(), 1))
 	rows := math.Ceil(records / buckets)
 
 	c.MapCost, c.Reducers, c.Communication = buckets, buckets*(buckets+1)/2, in.Records()*buckets

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,7 +29,12 @@ type Input struct {
 	Across bool
 	// Serialised says that the runner encodes and copies what it shuffles, which makes each byte far dearer.
 	Serialised bool
+	// MaxGroupBytes is the size above which a cell will be cut. Default: [MaxGroupBytes].
+	MaxGroupBytes int
 }
+
+// GroupBytes returns the size above which a cell will be cut.
+func (in *Input) GroupBytes() float64 { return float64(cmp.Or(in.MaxGroupBytes, MaxGroupBytes)) }
 
 // Records returns the size of the whole input.
 func (in *Input) Records() float64 { return float64(in.Left + in.Right) }

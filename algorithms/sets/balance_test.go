@@ -62,7 +62,8 @@ func TestNoReducerHasMostOfTheWork(t *testing.T) {
 				t.Fatal(err)
 			}
 			// The bound on bytes is out of reach, so the scheme must ask for the cuts itself.
-			grouping := join.NewGrouping(plan.Scheme, in, 1<<30)
+			in.MaxGroupBytes = 1 << 30
+			grouping := join.NewGrouping(plan.Scheme, in)
 			var total, most int64
 			worker := plan.Scheme.NewWorker()
 			for id, sides := range shuffle(plan.Scheme, grouping, &all) {

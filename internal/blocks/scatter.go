@@ -52,11 +52,19 @@ func (s *Scatter) Bin(key, tag int) int { return key*s.tags + tag }
 
 // Row adds a row of n bytes to a bin, and returns it to be filled before the next call.
 func (s *Scatter) Row(bin, n int) []byte {
-	block := &s.open[bin]
-	if cap(*block)-len(*block) < n {
+	if cap(s.open[bin])-len(s.open[bin]) < n {
 		s.renew(bin, n)
 	}
+	return s.TryRow(bin, n)
+}
+
+// TryRow is Row if the bin's block has room, and otherwise returns nil. Unlike Row it is inlined, for the hottest loops.
+func (s *Scatter) TryRow(bin, n int) []byte {
+	block := &s.open[bin]
 	end := len(*block)
+	if cap(*block)-end < n {
+		return nil
+	}
 	*block = (*block)[:end+n]
 	return (*block)[end:]
 }

@@ -16,17 +16,14 @@ const localGroupBytes = 128 << 20
 
 // makePlan plans the join, and refuses one that cannot finish.
 func (j *joinJob) makePlan() (err error) {
-	options := skeleton.Options{
+	j.plan, err = skeleton.NewPlan(j.metric, j.sample, skeleton.Options{
 		Algorithm: j.Algorithm,
 		Goal:      join.Goal{Groups: j.Groups, Best: j.Best},
 		MaxPlace:  j.input.MaxPlace(),
 		MaxPairs:  j.MaxPairs,
 		Advice:    fewerPairs + ", or raise --max_pairs",
-	}
-	if j.runner.Local() {
-		options.MaxGroupBytes = localGroupBytes
-	}
-	if j.plan, err = skeleton.NewPlan(j.metric, j.sample, options); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	forced := j.Algorithm != "" && j.Algorithm != join.Auto

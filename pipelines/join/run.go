@@ -93,7 +93,11 @@ func (j *joinJob) open(ctx context.Context, comparison Comparison) (err error) {
 		j.metric = join.Blocked(j.metric, j.setup.Width)
 	}
 	j.sample = j.packing.describe(j.sampled)
-	j.sample.Serialised = !j.runner.Local()
+	if j.runner.Local() {
+		j.sample.MaxGroupBytes = localGroupBytes
+	} else {
+		j.sample.Serialised = true
+	}
 	return nil
 }
 

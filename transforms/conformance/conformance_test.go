@@ -74,6 +74,7 @@ type scaled struct {
 func (m scaled) Plan(algorithm string, in *join.Input) (join.Candidate, error) {
 	large := *in
 	large.Left, large.Right = m.factor*in.Left, m.factor*in.Right
+	large.MaxGroupBytes = 0 // the small bound is for the real size
 	c, err := m.Metric.Plan(algorithm, &large)
 	c.ShuffleBytes /= float64(m.factor)
 	return c, err
@@ -83,14 +84,14 @@ func (m scaled) Plan(algorithm string, in *join.Input) (join.Candidate, error) {
 func newPlan(c jointest.Case, options skeleton.Options, variant int) *skeleton.Plan {
 	const mostRows = 100_000
 	metric, in := scaled{c.Metric, []int64{1, 1, 3000}[variant%3]}, c.Input(1)
+	if variant%2 == 0 {
+		in.MaxGroupBytes = max(len(in.Sample.Data), 1000) // cuts any cell that holds most of the records
+	}
 	candidate, err := join.Choose(metric, options.Algorithm, in)
 	if err != nil || candidate.MapCost*in.Records() > mostRows && options.Algorithm != c.Metric.Algorithms()[0] {
 		return nil
 	}
 	options.MaxPlace = uint64(in.Records()) << (variant % 2 * 32)
-	if variant%2 == 0 {
-		options.MaxGroupBytes = max(len(in.Sample.Data), 1000) // cuts any cell that holds most of the records
-	}
 	plan, err := skeleton.NewPlan(metric, in, options)
 	if err != nil {
 		panic(err)

@@ -69,6 +69,9 @@ type mapper struct {
 	width    int
 	scatter  *blocks.Scatter
 	rows     int64
+
+	places []uint64
+	hops   [sides][]join.Hop
 }
 
 func newMapper(plan *Plan) *mapper {
@@ -84,11 +87,17 @@ func newMapper(plan *Plan) *mapper {
 
 func (m *mapper) mapRecords(records Records, stopped func() error) error {
 	for window, routes := range m.Routes(m.worker, m.width, &records.Values) {
-		places := records.Places[window.First:]
-		if m.width == 8 && m.cuts == nil && routes.Payloads.Len() == 0 {
-			m.scatterWords(routes.Hops, places, window.Words(), records.Collection)
+		places, values := records.Places[window.First:], &window.Values
+		hops, side := routes.Hops, records.Collection
+		if routes.Payloads.Len() > 0 {
+			places, values = m.ownPayloads(hops, places), &routes.Payloads
+		}
+		if m.cuts == nil {
+			m.write(hops, side, places, values)
 		} else {
-			m.scatterAny(routes, places, &window.Values, records.Collection)
+			for side, hops := range m.spread(hops, side, places) {
+				m.write(hops, side, places, values)
+			}
 		}
 		if err := stopped(); err != nil {
 			return err
@@ -97,34 +106,58 @@ func (m *mapper) mapRecords(records Records, stopped func() error) error {
 	return nil
 }
 
-// scatterWords is scatterAny for the commonest case, which it does three times as fast.
-func (m *mapper) scatterWords(hops []join.Hop, places, words []uint64, side int) {
-	size := int(m.place) + 8
-	for _, hop := range hops {
-		row := m.scatter.Row(int(hop.Cell)*sides+side, size)
-		binary.LittleEndian.PutUint64(row, places[hop.Record])
-		binary.LittleEndian.PutUint64(row[size-8:], words[hop.Record])
+// ownPayloads makes each hop refer to its payload in place of its record, and returns the places of the payloads.
+func (m *mapper) ownPayloads(hops []join.Hop, places []uint64) []uint64 {
+	m.places = m.places[:0]
+	for k := range hops {
+		m.places = append(m.places, places[hops[k].Record])
+		hops[k].Record = uint32(k)
 	}
-	m.rows += int64(len(hops))
+	return m.places
 }
 
-func (m *mapper) scatterAny(routes *join.Routes, places []uint64, values *join.Values, collection int) {
-	for k, hop := range routes.Hops {
-		place, value := places[hop.Record], routes.Sent(k, values)
-		if m.cuts == nil || m.cuts[hop.Cell] == nil {
-			m.put(int(hop.Cell), collection, place, value)
+// spread turns hops to cells into hops to groups, by side.
+func (m *mapper) spread(hops []join.Hop, collection int, places []uint64) [sides][]join.Hop {
+	m.hops = [sides][]join.Hop{m.hops[0][:0], m.hops[1][:0]}
+	for _, hop := range hops {
+		if m.cuts[hop.Cell] == nil {
+			m.hops[collection] = append(m.hops[collection], hop)
 			continue
 		}
-		m.grouping.Spread(m.cuts[hop.Cell], collection, place, func(group, side int) { m.put(group, side, place, value) })
+		m.grouping.Spread(m.cuts[hop.Cell], collection, places[hop.Record], func(group, side int) {
+			m.hops[side] = append(m.hops[side], join.Hop{Record: hop.Record, Cell: uint32(group)})
+		})
+	}
+	return m.hops
+}
+
+// write adds a row for each hop to a group.
+func (m *mapper) write(hops []join.Hop, side int, places []uint64, values *join.Values) {
+	m.rows += int64(len(hops))
+	if m.width == 8 {
+		m.writeWords(hops, side, places, values.Words())
+		return
+	}
+	for _, hop := range hops {
+		bin, place, value := int(hop.Cell)*sides+side, places[hop.Record], values.At(int(hop.Record))
+		if m.width > 0 {
+			copy(m.place.Put(m.scatter.Row(bin, int(m.place)+m.width), place), value)
+		} else {
+			blocks.PutSized(m.place.Put(m.scatter.Row(bin, int(m.place)+blocks.SizedLen(len(value))), place), value)
+		}
 	}
 }
 
-func (m *mapper) put(group, side int, place uint64, value []byte) {
-	m.rows++
-	bin := m.scatter.Bin(group, side)
-	if m.width > 0 {
-		copy(m.place.Put(m.scatter.Row(bin, int(m.place)+m.width), place), value)
-	} else {
-		blocks.PutSized(m.place.Put(m.scatter.Row(bin, int(m.place)+blocks.SizedLen(len(value))), place), value)
+// writeWords is write for the commonest width, with no call for a row.
+func (m *mapper) writeWords(hops []join.Hop, side int, places, words []uint64) {
+	scatter, size := m.scatter, int(m.place)+8
+	for _, hop := range hops {
+		bin := int(hop.Cell)*sides + side
+		row := scatter.TryRow(bin, size)
+		if row == nil {
+			row = scatter.Row(bin, size)
+		}
+		binary.LittleEndian.PutUint64(row, places[hop.Record])
+		binary.LittleEndian.PutUint64(row[size-8:], words[hop.Record])
 	}
 }

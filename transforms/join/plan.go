@@ -28,8 +28,6 @@ type Options struct {
 	MaxPairs int64
 	// Advice ends the message of that failure.
 	Advice string
-	// MaxGroupBytes is the size above which a cell is cut. Default: [join.MaxGroupBytes]. Lowering it costs copies.
-	MaxGroupBytes int
 }
 
 // A Plan is everything that is settled before the graph of a join is built.
@@ -49,9 +47,6 @@ func NewPlan(metric join.Metric, in *join.Input, options Options) (*Plan, error)
 	if options.MaxPlace == 0 {
 		options.MaxPlace = ^uint64(0)
 	}
-	if options.MaxGroupBytes == 0 {
-		options.MaxGroupBytes = join.MaxGroupBytes
-	}
 	chosen, err := join.Choose(metric, options.Algorithm, in)
 	if err != nil {
 		return nil, err
@@ -62,7 +57,7 @@ func NewPlan(metric join.Metric, in *join.Input, options Options) (*Plan, error)
 	if chosen.MapCost > absurdMapCost {
 		return nil, fmt.Errorf("algorithm %s cannot finish: it is forecast to make %.2g keys for each record", chosen.Algorithm, chosen.MapCost)
 	}
-	plan.Grouping = join.NewGrouping(chosen.Scheme, in, options.MaxGroupBytes)
+	plan.Grouping = join.NewGrouping(chosen.Scheme, in)
 	// A scheme that asks for cuts has forecast their copies itself.
 	if chosen.Scheme.Layout().MaxRows == 0 && chosen.Communication > 0 {
 		plan.Communication += plan.Grouping.AddedRows
