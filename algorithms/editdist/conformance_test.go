@@ -120,7 +120,7 @@ func TestTunedSchemesUnderRandomSettings(t *testing.T) {
 		check(t, &c, long, want)
 		if maxShort >= 0 {
 			short := editdist.SubsequenceScheme{
-				Metric: m, MaxLength: pick(maxShort, maxShort/2), Cells: pick(1, 3, 1000), MaxEntries: pick(1<<20, 2000),
+				Metric: m, MaxLength: pick(maxShort, maxShort/2), Cells: pick(1, 3, 1000), MaxEntries: pick(1<<20, 500),
 				Window: editdist.Window{Offset: pick(0, 1, 5), Size: pick(0, 1, 2)},
 			}
 			long.MinLength = short.MaxLength + 1

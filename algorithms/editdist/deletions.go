@@ -22,15 +22,18 @@ type deletion struct {
 	// matches only if those are at most spare.
 	shared uint64
 	spare  int8
-	// at lists the positions, and is filled up with the length of the string.
+	// at lists the positions.
 	at [maxShortEdits]uint8
 }
 
 // A route is the deletions from strings of one length that bring the same positions into the window.
 type route struct {
-	window   uint64
-	from, to int32 // in deletionTable.all
+	window uint64
+	// starts has, for each count, where the deletions of so many symbols begin in deletionTable.all.
+	starts [maxShortEdits + 2]int32
 }
+
+func (r *route) size() int { return int(r.starts[len(r.starts)-1] - r.starts[0]) }
 
 // A deletionTable lists the deletions for each length that is met.
 type deletionTable struct {
@@ -57,23 +60,26 @@ func (t *deletionTable) build(length int) {
 		byWindow[window] = append(byWindow[window], positions)
 	}
 	for _, window := range windows {
-		from := len(t.all)
-		for _, positions := range byWindow[window] {
-			t.all = append(t.all, newDeletion(&t.scheme.Metric, length, positions))
+		r := route{window: window}
+		for count := range r.starts {
+			r.starts[count] = int32(len(t.all))
+			for _, positions := range byWindow[window] {
+				if bits.OnesCount64(positions) == count {
+					t.all = append(t.all, newDeletion(&t.scheme.Metric, length, positions))
+				}
+			}
 		}
-		t.routes[length] = append(t.routes[length], route{window, int32(from), int32(len(t.all))})
+		t.routes[length] = append(t.routes[length], r)
 	}
 }
 
 func newDeletion(m *Metric, length int, positions uint64) deletion {
 	d := deletion{positions: positions}
-	for k := range d.at {
-		position := min(bits.TrailingZeros64(positions), length)
-		if d.at[k] = uint8(position); positions != 0 {
-			first := uint64(1) << (2 * (position - k) % 64)
-			d.gaps |= first | (d.gaps&first)<<1
-			positions &= positions - 1
-		}
+	for k := 0; positions != 0; k, positions = k+1, positions&(positions-1) {
+		position := bits.TrailingZeros64(positions)
+		first := uint64(1) << (2 * (position - k) % 64)
+		d.gaps |= first | (d.gaps&first)<<1
+		d.at[k] = uint8(position)
 	}
 	d.spare = int8(m.reach(length) - bits.OnesCount64(d.gaps))
 	// A replacement is missing from the same gap of both strings, and a swap from neighbouring gaps.

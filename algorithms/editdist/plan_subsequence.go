@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// cellKeys is how many entries stay in a core's own caches.
-	cellKeys = 24 << 10
+	// cellKeys is how many keys a cell can have while those of one length stay in a core's own caches.
+	cellKeys = 128 << 10
 	// cellBytesPerKey makes [join.CellsFor] give cells of about that many.
-	cellBytesPerKey = 20
+	cellBytesPerKey = 4
 	// maxEntries bounds a reducer's memory at about 100 MB.
 	maxEntries = 4 << 20
 )
@@ -58,15 +58,17 @@ func (p *planner) subsequence(mixed bool) (join.Candidate, error) {
 // tryKeys estimates how many of the input's keys are distinct, at most, and how many pairs of them are equal.
 func (p *planner) tryKeys(scheme subsequence, keys float64) (distinct, pairs float64) {
 	small, w := p.trialSample(keys), scheme.newWorker()
-	entries := w.makeKeys(w.open(small.routes(w)), 0, 1)
-	distinct = float64(len(entries))
-	met := map[uint64][]int{}
-	for _, e := range w.buckets.dropLoners(entries, w.belowHash) {
-		rows := met[e>>w.belowHash]
-		distinct -= float64(min(len(rows), 1))
-		if !slices.Contains(rows, w.rowOf(e)) {
-			pairs += float64(len(rows))
-			met[e>>w.belowHash] = append(rows, w.rowOf(e))
+	w.open(small.routes(w))
+	for entries := range w.keysByLength(0, 1) {
+		distinct += float64(len(entries))
+		met := map[uint64][]int{}
+		for _, e := range w.buckets.dropLoners(entries, w.belowHash) {
+			rows := met[e>>w.belowHash]
+			distinct -= float64(min(len(rows), 1))
+			if !slices.Contains(rows, w.rowOf(e)) {
+				pairs += float64(len(rows))
+				met[e>>w.belowHash] = append(rows, w.rowOf(e))
+			}
 		}
 	}
 	return distinct * small.perRow, pairs * small.perPair
@@ -127,9 +129,9 @@ func (p *planner) windowCost(w window, maxLength int, keys float64) (f join.Fore
 	f.ShuffleBytes, f.CPUSeconds = join.ShuffleCost(f.Communication, routeBytes+p.meanBytes())
 	crowding := p.crowding(w, maxLength)
 	// Keys slow down as their cell outgrows the caches, a cell that is cut makes them again, and one core is not all.
-	const slowerPerDoubling, cores = 0.12, 8
+	const slowerPerDoubling, cores = 0.2, 8
 	slowdown := (1 + slowerPerDoubling*max(math.Log2(keys*crowding/cellKeys), 0)) *
-		max(f.ShuffleBytes*crowding*4/join.MaxGroupBytes, keys*crowding/maxEntries, 1) * max(crowding*cores, 1)
+		max(f.ShuffleBytes*crowding*4/join.MaxGroupBytes, keys*crowding/(4*maxEntries), 1) * max(crowding*cores, 1)
 	f.CPUSeconds += f.Communication*(secondsPerRow+p.meanBytes()*secondsPerSymbol) + keys*secondsPerKey*slowdown
 	return f
 }

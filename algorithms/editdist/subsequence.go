@@ -3,7 +3,6 @@ package editdist
 import (
 	"encoding/gob"
 	"math/bits"
-	"slices"
 
 	"example.com/simjoin/algorithms/join"
 )
@@ -22,7 +21,7 @@ type subsequence struct {
 	MaxLength int
 	Window    window
 	Cells     int
-	// MaxEntries bounds the keys that a reducer holds at once.
+	// MaxEntries bounds, roughly, the keys that a reducer holds at once.
 	MaxEntries int
 }
 
@@ -34,24 +33,17 @@ func (s subsequence) Layout() join.Layout { return s.Metric.layout(s.Cells) }
 func (s subsequence) NewWorker() join.Worker { return s.newWorker() }
 
 func (s subsequence) newWorker() *subsequenceWorker {
-	return &subsequenceWorker{aligner: newAligner(s.Metric.Measure), deletionTable: deletionTable{scheme: s}}
+	return &subsequenceWorker{keyMaker: keyMaker{
+		aligner:       newAligner(s.Metric.Measure),
+		deletionTable: deletionTable{scheme: s},
+		pending:       make([][]uint64, min(s.Metric.deletions(s.MaxLength), maxShortEdits)+1),
+	}}
 }
 
-// batchSize is the number of candidates whose strings stay in the fastest cache.
-const batchSize = 128
-
 type subsequenceWorker struct {
-	aligner
-	deletionTable
-	lowBytes  []byte
-	rowRoutes []*route
-	// An entry is the hash of a key, then its row, then the number of its deletion.
-	entries                 []uint64
-	deletionBits, belowHash uint
-	buckets                 buckets
-	candidates              [batchSize][2]uint64
-	spans                   [batchSize][2]span
-	touched                 byte
+	keyMaker
+	buckets    buckets
+	candidates [256][2]uint64
 }
 
 func (w *subsequenceWorker) Map(values *join.Values, out *join.Routes) {
@@ -61,9 +53,10 @@ func (w *subsequenceWorker) Map(values *join.Values, out *join.Routes) {
 			continue
 		}
 		value := values.At(i)
-		for number, r := range w.routesOf(s.length) {
+		routes := w.routesOf(s.length)
+		for number := range routes {
 			var key uint64
-			for rest := r.window; rest != 0; rest &= rest - 1 {
+			for rest := routes[number].window; rest != 0; rest &= rest - 1 {
 				key = (key + uint64(w.point(int(s.start)+bits.TrailingZeros64(rest)))) * multiplier
 			}
 			out.Add(i, join.CellOf(key, w.scheme.Cells))
@@ -74,118 +67,29 @@ func (w *subsequenceWorker) Map(values *join.Values, out *join.Routes) {
 }
 
 func (w *subsequenceWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
-	keys := w.open(g)
 	// A group with too many keys is taken in rounds, each with its share of the hashes.
-	rounds := 1 << bits.Len(uint(max(keys-1, 0)/w.scheme.MaxEntries))
+	rounds := uint64(1) << bits.Len(uint(w.open(g)/w.scheme.MaxEntries))
 	for round := range rounds {
-		entries := w.makeKeys(keys/rounds, uint64(round), uint64(rounds))
-		shared := w.buckets.dropLoners(entries, w.belowHash)
-		w.buckets.fill(shared, w.belowHash)
-		out.Keys += int64(len(entries) - len(shared))
-		w.compare(g, out)
-	}
-}
-
-// open loads a group, and returns the number of its keys.
-func (w *subsequenceWorker) open(g *join.Group) (keys int) {
-	w.load(&g.Values, routeBytes)
-	w.rowRoutes = resize(w.rowRoutes, len(w.rows))
-	var header uint32
-	for row, s := range w.rows {
-		r := &w.routesOf(s.length)[g.Data[header]]
-		w.rowRoutes[row], header = r, g.Ends[row]
-		keys += int(r.to - r.from)
-	}
-	w.deletionBits = uint(bits.Len(uint(len(w.all))))
-	w.belowHash = w.deletionBits + uint(bits.Len(uint(len(w.rows))))
-	return keys
-}
-
-// inverse times multiplier is 1, modulo 2^64.
-const inverse = 0xf1de83e19937733d
-
-// makeKeys returns the entries of one round, of which there are about as many as expected.
-//
-// A hash is a polynomial in multiplier, whose terms are the symbols. Deleting one divides all later terms by multiplier.
-// So with prefix[p] the hash of the first p symbols and steps[p] = prefix[p] - prefix[p+1]*inverse, the hash of a key is
-// a polynomial in inverse, whose terms are the steps at its deletions and lastly the hash of the string. A deletion at the
-// very end changes nothing, which lets all keys have equally many terms.
-func (w *subsequenceWorker) makeKeys(expected int, round, rounds uint64) []uint64 {
-	var steps [256]uint64
-	terms := max(w.scheme.Metric.deletions(w.scheme.MaxLength), 1)
-	entries, hashMask := resize(w.entries, expected)[:0], ^uint64(0)<<w.belowHash
-	text := w.oneBytePerSymbol()
-	for row, s := range w.rows {
-		whole := fillSteps(&steps, text[s.start:s.start+s.length])
-		r, first := w.rowRoutes[row], len(entries)
-		deletions, id := w.all[r.from:r.to], uint64(row)<<w.deletionBits|uint64(r.from)
-		entries = slices.Grow(entries, len(deletions))[:first+len(deletions)]
-		hashKeys(entries[first:], deletions, &steps, whole, terms, hashMask, id)
-		if rounds > 1 {
-			kept := slices.DeleteFunc(entries[first:], func(e uint64) bool { return e>>w.belowHash%rounds != round })
-			entries = entries[:first+len(kept)]
-		}
-	}
-	w.entries = entries
-	return entries
-}
-
-// oneBytePerSymbol returns the symbols, and of wide ones the low bytes, which are enough for a hash.
-func (w *subsequenceWorker) oneBytePerSymbol() []byte {
-	if w.shift == 0 {
-		return w.data
-	}
-	w.lowBytes = resize(w.lowBytes, len(w.data)>>w.shift)
-	for i := range w.lowBytes {
-		w.lowBytes[i] = w.data[i<<w.shift]
-	}
-	return w.lowBytes
-}
-
-var powers = func() (powers [256]uint64) {
-	for p, power := 0, uint64(multiplier); p < len(powers); p, power = p+1, power*multiplier {
-		powers[p] = power
-	}
-	return powers
-}()
-
-// fillSteps returns the hash of a string. Inlined, its loop would be short of registers.
-//
-//go:noinline
-func fillSteps(steps *[256]uint64, text []byte) (whole uint64) {
-	for p, symbol := range text {
-		longer := whole + (uint64(symbol)+1)*powers[uint8(p)]
-		steps[uint8(p)], whole = whole-longer*inverse, longer
-	}
-	steps[uint8(len(text))] = whole - whole*inverse
-	return whole
-}
-
-// hashKeys makes the entries of one row, which are numbered from id.
-func hashKeys(entries []uint64, deletions []deletion, steps *[256]uint64, whole uint64, terms int, hashMask, id uint64) {
-	entries = entries[:len(deletions)]
-	switch whole *= inverse; terms {
-	case 1:
-		for k := range deletions {
-			entries[k] = (whole+steps[deletions[k].at[0]])&hashMask | (id + uint64(k))
-		}
-	default:
-		for k := range deletions {
-			at, hash := &deletions[k].at, whole
-			for term := terms - 1; term > 1; term-- {
-				hash = (hash + steps[at[term]]) * inverse
-			}
-			entries[k] = ((hash+steps[at[1]])*inverse+steps[at[0]])&hashMask | (id + uint64(k))
+		for entries := range w.keysByLength(round, rounds) {
+			shared := w.buckets.dropLoners(entries, w.belowHash)
+			w.buckets.fill(shared, w.belowHash)
+			out.Keys += int64(len(entries) - len(shared))
+			w.compare(g, out)
 		}
 	}
 }
 
-func (w *subsequenceWorker) rowOf(entry uint64) int {
-	return int(entry & (1<<(w.belowHash&63) - 1) >> (w.deletionBits & 63))
-}
+func (w *subsequenceWorker) groupRowOf(entry uint64) int { return int(w.origins[w.rowOf(entry)].row) }
 
-func (w *subsequenceWorker) deletionOf(entry uint64) *deletion {
-	return &w.all[entry&(1<<(w.deletionBits&63)-1)]
+// leftsFirst moves the entries of left rows to the front, and counts them.
+func (w *subsequenceWorker) leftsFirst(g *join.Group, entries []uint64) (lefts int) {
+	for k, e := range entries {
+		if w.groupRowOf(e) < g.Left {
+			entries[lefts], entries[k] = e, entries[lefts]
+			lefts++
+		}
+	}
+	return lefts
 }
 
 // compare tests the entries of each bucket against each other by their gaps, and aligns the few pairs that pass.
@@ -197,9 +101,7 @@ func (w *subsequenceWorker) compare(g *join.Group, out *join.Matches) {
 		out.Keys++
 		lefts, rights := end-1, start
 		if !g.Self {
-			for rights < end && w.rowOf(entries[rights]) < g.Left {
-				rights++
-			}
+			rights += w.leftsFirst(g, entries[start:end])
 			lefts = rights
 		}
 		for i := start; i < lefts; i++ {
@@ -227,17 +129,11 @@ func (w *subsequenceWorker) compare(g *join.Group, out *join.Matches) {
 // collide. A record is never paired with itself, since equal strings are owned by the deletion of nothing.
 func (w *subsequenceWorker) align(candidates [][2]uint64, out *join.Matches) {
 	metric := &w.scheme.Metric
-	// A loop with no branch to guess waits for all its cache misses at once.
-	for k, c := range candidates {
+	for _, c := range candidates {
 		s, t := w.rows[w.rowOf(c[0])], w.rows[w.rowOf(c[1])]
-		w.spans[k] = [2]span{s, t}
-		w.touched |= w.data[s.start<<(w.shift&3)] | w.data[t.start<<(w.shift&3)]
-	}
-	for k, c := range candidates {
-		s, t := w.spans[k][0], w.spans[k][1]
 		limit := metric.limit(int(min(s.length, t.length)), int(max(s.length, t.length)))
 		if distance, ok := w.owns(s, t, script{w.deletionOf(c[0]).positions, w.deletionOf(c[1]).positions}, limit); ok {
-			out.Add(w.rowOf(c[0]), w.rowOf(c[1]), metric.Score(distance, int(s.length), int(t.length)))
+			out.Add(w.groupRowOf(c[0]), w.groupRowOf(c[1]), metric.Score(distance, int(s.length), int(t.length)))
 		}
 	}
 }

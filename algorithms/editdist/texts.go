@@ -28,8 +28,8 @@ type texts struct {
 }
 
 const (
-	// padding lies before and after the symbols, so that a word can be read at any of them, in either direction.
-	padding   = 8
+	// padding lies before and after the symbols, so that so many bytes can be read at any of them, in either direction.
+	padding   = 32
 	wideShift = 2
 	// multiplier is odd and has no pattern: 2^64 over the golden ratio.
 	multiplier = 0x9e3779b97f4a7c15
