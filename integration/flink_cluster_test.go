@@ -194,9 +194,7 @@ func TestFlinkCluster(t *testing.T) {
 		if c.get("/jobs/"+c.job("survivor").Jid+"/exceptions", &failures); len(failures.ExceptionHistory.Entries) == 0 {
 			t.Error("the job did not notice the kill")
 		}
-		if slices.ContainsFunc(orphans, alive) {
-			t.Error("a worker has outlived its TaskManager")
-		}
+		eventually(t, "the killed TaskManager's worker ends", func() bool { return !slices.ContainsFunc(orphans, alive) })
 		r.checkAgainstDirect(r.results("flink"))
 	})
 }

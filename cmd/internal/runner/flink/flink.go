@@ -135,6 +135,10 @@ func (r *Runner) Run(ctx context.Context, p *beam.Pipeline) error {
 	name := cmp.Or(*jobopts.JobName, filepath.Base(os.Args[0])) + "-" + rand.Text()[:10]
 	job := portable.Job{Workers: workers, Options: pipelineOptions(name, r.master, parallelism)}
 	err = job.Run(ctx, jobpb.NewJobServiceClient(conn), p)
+	if ctx.Err() != nil {
+		// This ends an embedded job at once, and keeps one that is still being uploaded from reaching the cluster.
+		err = errors.Join(err, r.stopServer())
+	}
 	if err != nil && r.master != "" {
 		if stuck := cluster(r.master).cancel(context.WithoutCancel(ctx), name); stuck != nil {
 			fmt.Fprintf(os.Stderr, "job %s may still be running on the cluster: %v\n", name, stuck)
@@ -202,18 +206,24 @@ func (r *Runner) KeepLog() string {
 	return r.log.Name()
 }
 
+func (r *Runner) stopServer() error {
+	if r.server == nil {
+		return nil
+	}
+	err := r.server.stop()
+	r.server = nil
+	return err
+}
+
 // Close stops the job server and removes its files.
 func (r *Runner) Close() error {
-	var errs []error
-	if r.server != nil {
-		errs = append(errs, r.server.stop())
-	}
+	errs := []error{r.stopServer()}
 	if r.log != nil {
 		errs = append(errs, r.log.Close())
 		if !r.keepLog {
 			errs = append(errs, os.Remove(r.log.Name()))
 		}
 	}
-	r.server, r.log, r.keepLog = nil, nil, false
+	r.log, r.keepLog = nil, false
 	return errors.Join(errs...)
 }

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/container/tools"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -24,6 +25,7 @@ func init() {
 		if *provisionEndpoint == "" {
 			return
 		}
+		go exitWithParent()
 		if err := serveAsWorker(context.Background(), flag.Lookup("id").Value.String()); err != nil {
 			fmt.Fprintln(os.Stderr, "worker:", err)
 			os.Exit(1)
@@ -32,7 +34,7 @@ func init() {
 	})
 }
 
-// serveAsWorker runs bundles until the runner hangs up or dies.
+// serveAsWorker runs bundles until the runner hangs up.
 func serveAsWorker(ctx context.Context, id string) error {
 	_ = os.Chdir(os.Getenv(driverDirVariable)) // A job on Cloud Storage alone does not need it to exist here.
 	ctx = grpcx.WriteWorkerID(ctx, id)
@@ -44,4 +46,12 @@ func serveAsWorker(ctx context.Context, id string) error {
 		StatusEndpoint:     info.GetStatusEndpoint().GetUrl(),
 		RunnerCapabilities: info.GetRunnerCapabilities(),
 	})
+}
+
+// exitWithParent ends a worker whose TaskManager has died. Beam's harness can wait long for its lost connections.
+func exitWithParent() {
+	for parent := os.Getppid(); os.Getppid() == parent; {
+		time.Sleep(time.Second / 4)
+	}
+	os.Exit(1)
 }
