@@ -23,11 +23,9 @@ func newAligner(measure Measure) aligner {
 
 // owns returns the distance of two strings, if it is within the limit and the given script is their owner.
 func (al *aligner) owns(a, b span, given script, limit int) (distance int, ok bool) {
-	if a.length < b.length {
-		a, b, given = b, a, script{given.b, given.a}
-	}
-	prefix := al.common(int(a.start), int(b.start), int(b.length))
-	if prefix == int(a.length) {
+	shorter := int(min(a.length, b.length))
+	prefix := al.common(int(a.start), int(b.start), shorter)
+	if prefix == int(max(a.length, b.length)) {
 		return 0, given == script{}
 	}
 	if bits.TrailingZeros64(given.a|given.b) != prefix {
@@ -35,14 +33,20 @@ func (al *aligner) owns(a, b span, given script, limit int) (distance int, ok bo
 	}
 	i, j := int(a.start)+prefix, int(b.start)+prefix
 	endA, endB := int(a.start+a.length), int(b.start+b.length)
-	suffix := al.commonBefore(endA, endB, endB-j)
-	if a.length == b.length && al.point(i) < al.point(j) {
+	suffix := al.commonBefore(endA, endB, shorter-prefix)
+	endA, endB = endA-suffix, endB-suffix
+	given = script{given.a >> (prefix & 63), given.b >> (prefix & 63)}
+	if restA, restB := uint64(endA-i), uint64(endB-j); restA|restB == 1 && al.replaces {
+		return 1, given == script{restA, restB} && limit > 0
+	}
+	// The search begins with the longer string, or else the greater.
+	if a.length < b.length || a.length == b.length && al.point(i) < al.point(j) {
 		i, j, endA, endB, given = j, i, endB, endA, script{given.b, given.a}
 	}
-	al.endA, al.endB = endA-suffix, endB-suffix
-	for distance = max(int(a.length-b.length), 1); distance <= limit; distance++ {
+	al.endA, al.endB = endA, endB
+	for distance = max(endA-i-(endB-j), 1); distance <= limit; distance++ {
 		if owner, ok := al.search(i, j, distance); ok {
-			return distance, owner == script{given.a >> prefix, given.b >> prefix}
+			return distance, owner == given
 		}
 	}
 	return 0, false

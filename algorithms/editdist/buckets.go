@@ -8,7 +8,7 @@ type buckets struct {
 	entries []uint64
 	starts  []int32
 	shift   uint
-	seen    []uint64
+	seen    []uint8
 }
 
 // fill sorts entries, which have so many bits below the hash, into about as many buckets as entries.
@@ -39,25 +39,21 @@ func (b *buckets) bounds(hash uint64) (from, to int) {
 	return int(b.starts[bucket]), int(b.starts[bucket+1])
 }
 
-// dropLoners removes, in place, most of the entries whose hash no other entry has. A bit map fits a faster cache than
-// buckets do, and neither of its loops has a branch to guess.
+// dropLoners removes, in place, most of the entries whose hash no other entry has. That is quicker than putting them into
+// buckets, since neither loop has a branch to guess.
 func (b *buckets) dropLoners(entries []uint64, belowHash uint) []uint64 {
-	const slotsPerEntry, slotsPerWord = 8, 32
-	shift := max(uint(bits.LeadingZeros64(uint64(slotsPerEntry*len(entries)|slotsPerWord))), belowHash) & 63
-	size := 64 - shift
-	// The low half of a word marks the slots seen once, and the high half those seen again.
-	seen := resize(b.seen, 1<<size/slotsPerWord)
+	const slotsPerEntry = 6
+	shift := max(uint(bits.LeadingZeros64(uint64(slotsPerEntry*len(entries))|1)), belowHash) & 63
+	// A slot's lowest bit is set by its first entry, and the next bit by its second.
+	seen := resize(b.seen, 1<<(64-shift))
 	clear(seen)
 	for _, e := range entries {
-		slot := e >> shift
-		word, bit := &seen[slot/slotsPerWord], uint64(1)<<(slot%slotsPerWord)
-		*word |= (*word&bit)<<slotsPerWord | bit
+		seen[e>>shift] = seen[e>>shift]<<1 | 1
 	}
 	kept := 0
 	for _, e := range entries {
-		slot := e >> shift
 		entries[kept] = e
-		kept += int(seen[slot/slotsPerWord] >> (slotsPerWord + slot%slotsPerWord) & 1)
+		kept += int(seen[e>>shift] >> 1 & 1)
 	}
 	b.seen = seen
 	return entries[:kept]

@@ -56,12 +56,7 @@ func (m *keyMaker) open(g *join.Group) (mostKeys int) {
 	for row, s := range m.rows {
 		place, number := first[s.length+1], g.Data[header]
 		rows[place], m.origins[place] = span{next[s.length], s.length}, origin{int32(row), int32(number)}
-		to, from := data[next[s.length]<<shift:], m.data[s.start<<shift:]
-		if size := s.length << shift; size <= padding {
-			*(*[padding]byte)(to) = [padding]byte(from)
-		} else {
-			copy(to[:size], from)
-		}
+		appendShort(data[:next[s.length]<<shift], m.data[s.start<<shift:(s.start+s.length)<<shift])
 		first[s.length+1]++
 		next[s.length] += s.length
 		keys[s.length] += m.routes[s.length][number].size()

@@ -23,14 +23,14 @@ type Normalizer struct {
 
 var caseFolder = cases.Fold()
 
-// Append appends the value of text to dst. On an error it returns dst as it was.
+// Append appends the value of text to dst, all of whose spare room it may overwrite. On an error it returns dst as it was.
 func (n Normalizer) Append(dst, text []byte) ([]byte, error) {
 	// Text below U+0300, where the combining marks begin, is always composed.
 	const firstByteOfMarks = 0xcc
 	start := len(dst)
 	switch {
 	case isASCII(text):
-		dst = append(dst, text...)
+		dst = appendShort(dst, text)
 		if n.IgnoreCase {
 			lowerASCII(dst[start:])
 		}

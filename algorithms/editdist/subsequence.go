@@ -60,8 +60,8 @@ func (w *subsequenceWorker) Map(values *join.Values, out *join.Routes) {
 				key = (key + uint64(w.point(int(s.start)+bits.TrailingZeros64(rest)))) * multiplier
 			}
 			out.Add(i, join.CellOf(key, w.scheme.Cells))
-			out.Payloads.Data = append(out.Payloads.Data, byte(number))
-			out.Payloads.Append(value)
+			out.Payloads.Data = appendShort(append(out.Payloads.Data, byte(number)), value)
+			out.Payloads.Close()
 		}
 	}
 }

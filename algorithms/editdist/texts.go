@@ -66,14 +66,32 @@ func (t *texts) reset(values *join.Values, shift uint) {
 
 func isASCII(data []byte) bool {
 	const highBits = 0x8080808080808080
+	le, n := binary.LittleEndian, len(data)
 	var all uint64
-	for ; len(data) >= 8 && all&highBits == 0; data = data[8:] {
-		all |= binary.LittleEndian.Uint64(data)
-	}
-	for _, b := range data[:len(data)%8] {
-		all |= uint64(b)
+	switch {
+	case n >= 4 && n <= 16: // four reads that overlap cover it, with no loop to guess the end of
+		inner := min(n-4, 4)
+		all = uint64(le.Uint32(data) | le.Uint32(data[inner:]) | le.Uint32(data[n-4-inner:]) | le.Uint32(data[n-4:]))
+	case n > 16:
+		for all = le.Uint64(data[n-8:]); len(data) >= 8 && all&highBits == 0; data = data[8:] {
+			all |= le.Uint64(data)
+		}
+	default:
+		for _, b := range data {
+			all |= uint64(b)
+		}
 	}
 	return all&highBits == 0
+}
+
+// appendShort is append for text that is mostly short. One copy of a fixed size is quicker than a choice among sizes.
+// It may overwrite spare room of dst.
+func appendShort(dst, text []byte) []byte {
+	if len(text) > padding || min(cap(text), cap(dst)-len(dst)) < padding {
+		return append(dst, text...)
+	}
+	*(*[padding]byte)(dst[len(dst) : len(dst)+padding]) = [padding]byte(text[:padding])
+	return dst[:len(dst)+len(text)]
 }
 
 func (t *texts) decode(values *join.Values, header int, shift uint) {
@@ -116,13 +134,22 @@ func (t *texts) point(i int) rune { return t.points[t.at(i)] }
 
 func (t *texts) word(offset int) uint64 { return binary.LittleEndian.Uint64(t.data[offset : offset+8]) }
 
-// common returns the number of symbols, up to most, that are equal from positions i and j on.
+// differ returns the bits in which the two words at one offset differ from those at another.
+func (t *texts) differ(i, j int) (low, high uint64) {
+	a, b, le := (*[16]byte)(t.data[i:i+16]), (*[16]byte)(t.data[j:j+16]), binary.LittleEndian
+	return le.Uint64(a[:]) ^ le.Uint64(b[:]), le.Uint64(a[8:]) ^ le.Uint64(b[8:])
+}
+
+// common returns the number of symbols, up to most, that are equal from positions i and j on. It takes two words at a
+// time, so that short strings leave no branch to guess.
 func (t *texts) common(i, j, most int) int {
 	shift := t.shift & 3
 	i, j = i<<shift, j<<shift
-	for done := 0; ; done += 8 {
-		if differ := t.word(i+done) ^ t.word(j+done); differ != 0 || done+8 >= most<<shift {
-			return min((done+bits.TrailingZeros64(differ)>>3)>>shift, most)
+	for done := 0; ; done += 16 {
+		low, high := t.differ(i+done, j+done)
+		first, second := bits.TrailingZeros64(low), bits.TrailingZeros64(high)
+		if equal := (done + (first+first>>6*second)>>3) >> shift; equal >= most || first+second < 128 {
+			return min(equal, most)
 		}
 	}
 }
@@ -130,10 +157,12 @@ func (t *texts) common(i, j, most int) int {
 // commonBefore is like common for the symbols that end at positions i and j.
 func (t *texts) commonBefore(i, j, most int) int {
 	shift := t.shift & 3
-	i, j = i<<shift-8, j<<shift-8
-	for done := 0; ; done += 8 {
-		if differ := t.word(i-done) ^ t.word(j-done); differ != 0 || done+8 >= most<<shift {
-			return min((done+bits.LeadingZeros64(differ)>>3)>>shift, most)
+	i, j = i<<shift-16, j<<shift-16
+	for done := 0; ; done += 16 {
+		low, high := t.differ(i-done, j-done)
+		first, second := bits.LeadingZeros64(high), bits.LeadingZeros64(low)
+		if equal := (done + (first+first>>6*second)>>3) >> shift; equal >= most || first+second < 128 {
+			return min(equal, most)
 		}
 	}
 }
