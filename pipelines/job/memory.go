@@ -20,3 +20,16 @@ func MemoryLimit(limit int64) (int64, error) {
 	}
 	return int64(system), nil
 }
+
+// CheckMemory refuses a shuffle that a local runner cannot hold. The limit is as for [MemoryLimit].
+func CheckMemory(runner Runner, limit int64, what string, shuffleBytes float64) error {
+	if !runner.Local() {
+		return nil
+	}
+	limit, err := MemoryLimit(limit)
+	if need := runner.Overhead() * shuffleBytes; err == nil && need > float64(limit) {
+		return fmt.Errorf("%s need about %s of memory, and the limit (--max_memory) is %s: use --runner=flink, which spills to disk",
+			what, Size(need), Size(float64(limit)))
+	}
+	return err
+}

@@ -1,0 +1,102 @@
+package passages
+
+import (
+	"cmp"
+	"slices"
+)
+
+// nearGap is the most words between two runs of one passage, in either document: about a clause.
+const nearGap = 12
+
+// A sensitive rule chains runs of shortRun words or more across sensitiveGap words, and reports a chain with no long run
+// if it matches chainWords. They were tuned on the odd-numbered pairs of the PAN 2013 training corpus, where runs of four
+// stop at an F1 just under 0.80 on random edits, and runs of three reach 0.84 with no more false alarms.
+const shortRun, sensitiveGap, chainWords = 3, 40, 16
+
+// A chain is runs that lie close together. Its spans are in the terms of a [run].
+type chain struct {
+	query, local, source Span
+	// matched counts the words of the query that are in some run, and longest those of the longest run.
+	matched, longest uint32
+}
+
+func chainOf(r run) chain {
+	span := func(start uint32) Span { return Span{start, start + r.words} }
+	return chain{span(r.query), span(r.local), span(r.source), r.words, r.words}
+}
+
+func (c *chain) matchedWords() uint32 { return min(c.matched, uint32(c.source.Len())) }
+
+func (c *chain) contains(inner *chain) bool {
+	return c.query.contains(inner.query) && c.source.contains(inner.source)
+}
+
+// gap is the number of words between two spans, or 0 if they overlap.
+func gap(a, b Span) uint32 { return max(a.Start, b.Start, min(a.End, b.End)) - min(a.End, b.End) }
+
+// A chainer joins the runs of one pair of documents.
+type chainer struct {
+	rule   Rule
+	chains []chain
+	open   []int // the chains that a later run could still join
+}
+
+// chain returns the passages that some runs make, which are valid until the next call. It reorders the runs.
+func (c *chainer) chain(runs []run) []chain {
+	slices.SortFunc(runs, func(a, b run) int {
+		return cmp.Or(cmp.Compare(a.query, b.query), cmp.Compare(b.words, a.words), cmp.Compare(a.source, b.source))
+	})
+	reach := uint32(nearGap)
+	if c.rule.Sensitive {
+		reach = sensitiveGap
+	}
+	c.chains, c.open = c.chains[:0], c.open[:0]
+	for _, r := range runs {
+		c.open = slices.DeleteFunc(c.open, func(i int) bool { return c.chains[i].query.End+reach < r.query })
+		c.add(chainOf(r), reach)
+	}
+	c.chains = slices.DeleteFunc(c.chains, func(ch chain) bool {
+		return int(ch.longest) < c.rule.MinWords && int(ch.matchedWords()) < max(chainWords, c.rule.MinWords)
+	})
+	return c.dropNested()
+}
+
+// add joins one run to the nearest chain that it may join, or starts a chain with it.
+func (c *chainer) add(next chain, reach uint32) {
+	var nearest *chain
+	for _, i := range c.open {
+		ch := &c.chains[i]
+		if ch.contains(&next) {
+			ch.longest = max(ch.longest, next.longest)
+			return
+		}
+		// Rewording moves phrases about, but long runs that have changed places are separate passages.
+		follows := next.query.End > ch.query.End && next.source.End > ch.source.End && next.source.Start > ch.source.Start
+		if distance := max(gap(ch.query, next.query), gap(ch.source, next.source)); distance <= reach && (follows || int(next.longest) < c.rule.MinWords) {
+			if nearest == nil || distance < reach {
+				nearest, reach = ch, distance
+			}
+		}
+	}
+	if nearest == nil {
+		c.chains, c.open = append(c.chains, next), append(c.open, len(c.chains))
+		return
+	}
+	*nearest = chain{
+		nearest.query.hull(next.query), nearest.local.hull(next.local), nearest.source.hull(next.source),
+		nearest.matched + max(next.query.End, nearest.query.End) - max(next.query.Start, nearest.query.End), max(nearest.longest, next.longest),
+	}
+}
+
+// dropNested removes the chains that lie inside an earlier one in both documents.
+func (c *chainer) dropNested() []chain {
+	kept := c.chains[:0]
+	c.open = c.open[:0]
+	for _, ch := range c.chains {
+		c.open = slices.DeleteFunc(c.open, func(i int) bool { return kept[i].query.End <= ch.query.Start })
+		if !slices.ContainsFunc(c.open, func(i int) bool { return kept[i].contains(&ch) }) {
+			kept, c.open = append(kept, ch), append(c.open, len(kept))
+		}
+	}
+	return kept
+}
