@@ -105,7 +105,7 @@ var pairs = []struct {
 }
 
 // The mean error may exceed the claimed bias by four standard errors, which chance does once in 16,000 runs.
-// With -trials 400000 -v, the standard error is a tenth of the claim.
+// With -trials 100000 -v, the standard error is at most a fifth of the claim.
 func TestSketchBias(t *testing.T) {
 	const claimedBias, claimedDeviation = 1.0 / 2000, 0.0354
 	for _, p := range pairs {
