@@ -100,8 +100,9 @@ func checkDedupExactly(t *testing.T, input string) {
 		}
 		_, missed := deduptest.Judge(pairs, kept)
 		t.Logf("%s: %d of %d removed, and %d left that are 0.8 similar to an earlier kept one", method, len(removed), len(sets), missed)
-		if len(removed) == 0 || threshold == 0.8 && 200*missed >= len(removed) {
-			t.Errorf("%s: missed %d, which is not under 0.5%% of the %d removed", method, missed, len(removed))
+		// The default may leave 1 for each 200 that it removes, and SimHash what its recall of 0.99 allows.
+		if removedPerMiss := map[string]int{"minhash": 200, "simhash": 100}[method]; removedPerMiss*missed >= len(removed) {
+			t.Errorf("%s: missed %d, which is too many beside the %d removed", method, missed, len(removed))
 		}
 	}
 }

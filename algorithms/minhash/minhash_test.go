@@ -120,7 +120,9 @@ func ExampleDistinct() {
 		sketch minhash.Compact // made once, while indexing
 	}
 	shingler := text.NewShingler(text.Tokens{Unit: text.Words, K: 2})
-	index := func(url, body string) *page { return &page{url, minhash.NewCompact(shingler.Append(nil, []byte(body)))} }
+	index := func(url, body string) *page {
+		return &page{url, minhash.NewCompact(shingler.Append(nil, []byte(body)))}
+	}
 	hits := []*page{
 		index("a.example/tides", "High water at the harbour is at six in the morning, and low water is just after noon."),
 		index("b.example/copy", "High water at the harbour is at six in the morning, and low water is just after noon. Share!"),
