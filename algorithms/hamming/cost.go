@@ -65,11 +65,11 @@ func (m Metric) sketchSeconds(f *filter) float64 {
 
 // measureSeconds is the time to measure the pairs that pass the scan, and if asked to find their owners.
 func (m Metric) measureSeconds(passed, compared float64, owned bool) float64 {
-	const ownerSeconds, rareShare = 12e-9, 1e-3
 	words := float64(m.words())
-	each := 5e-9 + 0.5e-9*words
+	each, rareShare := 5e-9+0.5e-9*words, 1e-3
 	if owned {
-		each += ownerSeconds
+		// Buckets also scatter the values.
+		each, rareShare = each+12e-9, 1e-2
 	}
 	// Rare passes cost more, as each upsets the scan's branches and finds its values out of cache.
 	return passed*each + min(passed, rareShare*compared)*(50e-9+3e-9*words)
@@ -125,7 +125,7 @@ func (m Metric) bucketWork(p *piece, s shape, keyBits int, weight float64) (w wo
 
 // price forecasts the joining of a batch on every piece, when each piece's keys are spread over a number of cells.
 func (s *survey) price(split split, whole shape, cells float64, refine bool) (total work) {
-	count, first := float64(len(split.pieces)), &split.pieces[0]
+	count := float64(len(split.pieces))
 	// Pieces are alike but for their radii, which rise.
 	greater := float64(len(split.pieces) - slices.IndexFunc(split.pieces, func(p piece) bool {
 		return p.Radius == split.pieces[len(split.pieces)-1].Radius
@@ -138,19 +138,38 @@ func (s *survey) price(split split, whole shape, cells float64, refine bool) (to
 	}
 	comparison := work{comparisons: 1, seconds: scan.SecondsPerPair(split.planes)}
 	total.add(split.excess*whole.pairs()*count, comparison)
-	measuring := s.measureSeconds(split.passed(count*whole.pairs(), total.comparisons), total.comparisons, true)
-
-	bucket := whole.over(1 / (math.Exp2(-s.weight(first)) + split.excess))
-	if refine && first.Radius == 0 && bucket.pairs() > s.largePairs(split.planes) {
-		if pieces, inner := s.within(first).bestSplit(bucket, split.planes); pieces != nil {
-			buckets := total.comparisons / bucket.pairs()
-			total.add(-total.comparisons, comparison)
-			total.add(buckets, inner)
-			measuring = split.alike * count * whole.pairs() * s.measureSeconds(1, 1, true)
-		}
+	each, refined := work{}, 0.0
+	if refine {
+		each, refined = s.priceRefined(split, whole)
 	}
-	total.seconds += measuring
+	compared := total.comparisons
+	total.add(-refined*compared, comparison)
+	total.add(refined*compared, each)
+	total.seconds += (1 - refined) * s.measureSeconds(split.passed(count*whole.pairs(), compared), compared, true)
 	return total
+}
+
+// priceRefined forecasts the share of a split's comparisons that fall in buckets which will be split again, and the
+// work that takes the place of each.
+func (s *survey) priceRefined(split split, whole shape) (each work, refined float64) {
+	p, large := &split.pieces[split.crowded], s.largePairs(split.planes)
+	agreeing := math.Exp2(-s.weight(p)) + split.excess
+	// Only the pairs within a bucket are split again, and with a radius they are the lesser part.
+	if p.Radius > 0 || whole.pairs()*agreeing < large {
+		return each, 0
+	}
+	inner, share := s.within(p, agreeing)
+	bucket := whole.over(1 / share)
+	if bucket.pairs() < large {
+		return each, 0
+	}
+	pieces, w := inner.bestSplit(bucket, split.planes)
+	if pieces == nil {
+		return each, 0
+	}
+	each.add(1/bucket.pairs(), w)
+	// Buckets vary in size, so near the threshold only some are large.
+	return each, 1 - large/bucket.pairs()
 }
 
 // bestSplit returns the fastest pieces for a batch, or none if it is better scanned with sketches of that many planes.

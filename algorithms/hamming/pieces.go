@@ -29,7 +29,7 @@ type pooledScheme struct {
 }
 
 func (m Metric) planPieces(in *join.Input) (join.Candidate, error) {
-	s := m.survey(in)
+	s := m.closeSurvey(in)
 	var best join.Candidate
 	consider := func(c join.Candidate) {
 		if best.Scheme == nil || c.CPUSeconds < best.CPUSeconds {
@@ -54,7 +54,7 @@ func (m Metric) planPieces(in *join.Input) (join.Candidate, error) {
 func (s *survey) planPooled(split split, in *join.Input) (plans []join.Candidate) {
 	const placeBytes, groupSeconds = 6, 0.002
 	whole := shapeOf(in)
-	buckets := math.Ceil(max(whole.rest*float64(s.Width()+placeBytes)/(join.MaxGroupBytes/2), 1))
+	buckets := math.Ceil(max(whole.rest*float64(s.Width()+placeBytes)/(in.GroupBytes()/2), 1))
 	for ; ; buckets = math.Ceil(1.3 * buckets) {
 		// A little slack keeps the number of buckets from depending on rounding.
 		maxRows := math.Ceil(whole.rest/buckets) + 1

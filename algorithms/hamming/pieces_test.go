@@ -164,6 +164,19 @@ func TestThePlannersChoice(t *testing.T) {
 	}
 }
 
+// A third of the strings share half their bits, which puts them under one key on two pieces.
+func TestAHotPrefixIsForeseen(t *testing.T) {
+	m := Metric{64, 3}
+	in := &join.Input{Sample: uniform(m, 3000), Left: 2_000_000}
+	for i := 0; i < in.Sample.Len(); i += 3 {
+		in.Sample.Words()[i] >>= 32
+	}
+	pieces, err := m.Plan(Pieces, in)
+	if plain := m.planSplitting(in); err != nil || pieces.ReducerCost > plain.ReducerCost/20 {
+		t.Errorf("%s: forecast %.2g comparisons, %v; Splitting's are %.2g", pieces.Detail, pieces.ReducerCost, err, plain.ReducerCost)
+	}
+}
+
 func BenchmarkPlan(b *testing.B) {
 	for name, m := range map[string]Metric{"64": {64, 3}, "256": {256, 31}, "2048": {2048, 100}, "4096": {4096, 1000}} {
 		in := &join.Input{Sample: uniform(m, 2000), Left: 10_000_000}

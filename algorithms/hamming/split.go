@@ -14,6 +14,8 @@ type split struct {
 	pieces []piece
 	// excess is the share of all pairs that are near on the piece beyond what its weight explains.
 	excess float64
+	// crowded is the index of the piece with the most.
+	crowded int
 	sieve
 }
 
@@ -71,10 +73,15 @@ func (s *survey) cut(count int) []piece {
 
 // measure tries a few of the pieces on the sample, and gives each its chain. Unless short, a chain is the whole string.
 func (s *survey) measure(pieces []piece, short bool) split {
-	const probes, usualKeyBits = 3, 14
+	const probes, usualKeyBits = 4, 14
 	result, tried := split{pieces: pieces}, min(probes, len(pieces))
+	most := 0.0
 	for i := range tried {
-		result.excess += s.excess(&pieces[(2*i+1)*len(pieces)/(2*tried)]) / float64(tried)
+		index := (2*i + 1) * len(pieces) / (2 * tried)
+		excess := s.excess(&pieces[index])
+		if result.excess += excess / float64(tried); excess > most {
+			most, result.crowded = excess, index
+		}
 	}
 	result.excess = max(result.excess, 0)
 

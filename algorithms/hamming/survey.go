@@ -28,7 +28,15 @@ type survey struct {
 const inputSample, bucketSample = 512, 96
 
 func (m Metric) survey(in *join.Input) *survey {
-	return m.surveyOf(m.strings(&in.Sample), min(inputSample, max(inputSample*1024/m.Bits, bucketSample)))
+	return m.surveyOf(m.strings(&in.Sample), min(inputSample, inputSample*1024/m.Bits))
+}
+
+// closeSurvey takes a larger sample of a large input, in which clusters too small for survey to see can cost much.
+func (m Metric) closeSurvey(in *join.Input) *survey {
+	const recordsPerRow, scanSeconds = 400, 40e-6
+	affordable := math.Sqrt(2 * scanSeconds / scan.SecondsPerPair(1))
+	size := int(max(min(math.Sqrt(2*in.Pairs())/recordsPerRow, affordable), inputSample))
+	return m.surveyOf(m.strings(&in.Sample), min(size, size*1024/m.Bits))
 }
 
 // surveyOf samples distinct values, since a reducer sees equal ones as one.
@@ -61,15 +69,26 @@ func (m Metric) surveyOf(values scan.Strings, size int) *survey {
 	return s
 }
 
-// within returns a survey of the strings that agree on a piece, supposing that they are otherwise like the rest.
-func (s *survey) within(p *piece) *survey {
-	values := scan.Strings{Words: slices.Clone(s.sample.Words), Width: s.sample.Width}
+// within returns a survey of a typical large bucket of a piece, and its share of the strings, given the share of pairs
+// that agree on the piece. That is the sample's largest bucket, if it holds many of those pairs. Otherwise the strings are
+// supposed to be like the rest but for the piece.
+func (s *survey) within(p *piece, agreeing float64) (inner *survey, share float64) {
+	const enough = 24
+	buckets, largest := map[uint64][]uint64{}, scan.Strings{Width: s.sample.Width}
+	blanked := scan.Strings{Words: slices.Clone(s.sample.Words), Width: s.sample.Width}
 	for _, i := range s.order {
+		key := p.hash(s.sample.At(i))
+		if buckets[key] = append(buckets[key], s.sample.At(i)...); len(buckets[key]) > len(largest.Words) {
+			largest.Words = buckets[key]
+		}
 		for _, field := range p.Bits {
-			values.At(i)[field.Word] &^= field.Mask
+			blanked.At(i)[field.Word] &^= field.Mask
 		}
 	}
-	return s.surveyOf(values, bucketSample)
+	if share = float64(largest.Len()) / float64(len(s.order)); largest.Len() >= enough && share*share > agreeing/4 {
+		return s.surveyOf(largest, bucketSample), share
+	}
+	return s.surveyOf(blanked, bucketSample), agreeing
 }
 
 func (s *survey) pairs() float64 { return shape{rest: float64(len(s.order)), self: true}.pairs() }

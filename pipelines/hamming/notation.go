@@ -96,8 +96,9 @@ var digitValues = func() (values [256]byte) {
 
 // zeros appends a value of no set bits, and also returns it.
 func (r reading) zeros(dst []byte) (all, value []byte) {
-	all = append(dst, make([]byte, (r.Bits+63)/64*8)...)
-	return all, all[len(dst):]
+	start := len(dst)
+	dst = append(dst, make([]byte, (r.Bits+63)/64*8)...)
+	return dst, dst[start:]
 }
 
 func (r reading) encodeDigits(dst, digits []byte, bitsEach int) ([]byte, error) {

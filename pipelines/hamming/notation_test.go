@@ -55,7 +55,7 @@ func TestUnhexAcceptsOnlyDigits(t *testing.T) {
 		for c := range 256 {
 			text := []byte("9aF0f3Ac")
 			text[position] = byte(c)
-			if _, bad := unhex(binary.BigEndian.Uint64(text)); (bad == 0) != strings.Contains("0123456789abcdefABCDEF", string(text[position:][:1])) {
+			if _, bad := unhex(binary.BigEndian.Uint64(text)); (bad == 0) != strings.ContainsRune("0123456789abcdefABCDEF", rune(c)) {
 				t.Errorf("%q: bad = %x", text, bad)
 			}
 		}

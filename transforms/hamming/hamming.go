@@ -64,7 +64,7 @@ func Pieces(s beam.Scope, input beam.PCollection, params Params) (beam.PCollecti
 	return run(s.Scope("hamming.Pieces"), input, hamming.Pieces, params)
 }
 
-// HammingCode is AnchorPoints with the words of one Hamming code as the anchors.
+// HammingCode is AnchorPoints with the words of one Hamming code as the anchors. Distance must be 1.
 func HammingCode(s beam.Scope, input beam.PCollection, params Params) (beam.PCollection, error) {
 	return run(s.Scope("hamming.HammingCode"), input, hamming.HammingCode, params)
 }
