@@ -31,16 +31,19 @@ type Classes struct {
 
 var hashSeed = maphash.MakeSeed()
 
+// Collapsed reports whether any row may stand for several records.
+func (c *Classes) Collapsed() bool { return len(c.starts) > 0 }
+
 // Members returns the places of the records that a row stands for, in increasing order.
 func (c *Classes) Members(row uint32) []uint64 {
-	if len(c.starts) == 0 {
+	if !c.Collapsed() {
 		return c.places[row : row+1]
 	}
 	return c.places[c.starts[row]:c.starts[row+1]]
 }
 
 // Twins reports whether rows i < j are the two rows of one class, so that their match stands for all its pairs.
-func (c *Classes) Twins(i, j uint32) bool { return len(c.starts) > 0 && j == i+1 && c.rest[j] }
+func (c *Classes) Twins(i, j uint32) bool { return c.Collapsed() && j == i+1 && c.rest[j] }
 
 // Reset makes c stand for g, whose rows have the given places. It collapses equal values if they are common.
 func (c *Classes) Reset(g *Group, places []uint64) {

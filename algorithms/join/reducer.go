@@ -51,6 +51,8 @@ func (r *Reducer) Reduce(cell int, g *Group, places []uint64) error {
 	r.classes.Reset(g, places)
 	take, rows := r.expand, r.classes.Len()
 	switch {
+	case r.goal == Goal{} && !r.classes.Collapsed():
+		take = r.translate
 	case r.goal.Groups:
 		take = r.link
 		r.rowSets.Reset(rows)
@@ -84,6 +86,10 @@ func (r *Reducer) count(batch []Match) (pairs int64) {
 	for k, m := range batch {
 		i, j := min(m.I, m.J), max(m.I, m.J)
 		batch[k].I, batch[k].J = i, j
+		if !r.classes.Collapsed() {
+			pairs++
+			continue
+		}
 		n := int64(len(r.classes.Members(j)))
 		if r.classes.Twins(i, j) {
 			pairs += n * (n + 1) / 2
@@ -105,17 +111,30 @@ func (r *Reducer) flush() {
 	r.pairs = r.pairs[:0]
 }
 
+// translate is expand for rows that each stand for one record.
+func (r *Reducer) translate(batch []Match) {
+	places := r.classes.places
+	r.pairs = resize(r.pairs, len(batch))
+	for k, m := range batch {
+		r.pairs[k] = r.pair(places[m.I], places[m.J], m.Score)
+	}
+	r.flush()
+}
+
+func (r *Reducer) pair(left, right, score uint64) Pair {
+	if r.across {
+		return Pair{left, right, score}
+	}
+	return Pair{min(left, right), max(left, right), score}
+}
+
 // expand writes every pair.
 func (r *Reducer) expand(batch []Match) {
 	for _, m := range batch {
 		rights := r.classes.Members(m.J)
 		for _, left := range r.classes.Members(m.I) {
 			for _, right := range rights {
-				if r.across {
-					r.add(Pair{left, right, m.Score})
-				} else {
-					r.add(Pair{min(left, right), max(left, right), m.Score})
-				}
+				r.add(r.pair(left, right, m.Score))
 			}
 		}
 		if r.classes.Twins(m.I, m.J) {
