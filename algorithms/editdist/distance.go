@@ -62,6 +62,16 @@ func (r *ruler) distance(short, long span, limit int) int {
 		short = span{short.start + before, short.length - before - after}
 		long = span{long.start + before, long.length - before - after}
 	}
+	// Time grows with the limit, so where that is wide a narrow one is tried first.
+	for narrow := stripeRows; 4*narrow < limit; narrow *= 4 {
+		if distance := r.banded(short, long, narrow); distance <= narrow {
+			return distance
+		}
+	}
+	return r.banded(short, long, limit)
+}
+
+func (r *ruler) banded(short, long span, limit int) int {
 	// Rows are the long string's symbols. The last cell's diagonal meets column c in row c+excess.
 	rows, columns := int(long.length), int(short.length)
 	excess := rows - columns

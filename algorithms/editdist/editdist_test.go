@@ -37,12 +37,20 @@ func TestBitParallelDistanceAcrossStripesAndLimits(t *testing.T) {
 		for _, measure := range editdist.Measures {
 			a, b := values[0], values[1+round%2]
 			want := editdisttest.Distance(measure, []rune(a), []rune(b))
-			for _, limit := range []int{max(want-1, 0), want, want + 1, random.IntN(2*want + 1)} {
+			for _, limit := range []int{max(want-1, 0), want, want + 1, random.IntN(2*want + 1), 2000} {
 				if got := editdist.Measured(measure, a, b, limit); min(got, limit+1) != min(want, limit+1) {
 					t.Fatalf("%s of %q and %q within %d is %d, want %d", measure, a, b, limit, got, want)
 				}
 			}
 		}
+	}
+}
+
+func TestAWideLimitOnTheLongestStrings(t *testing.T) {
+	middle := editdisttest.Clusters(rand.New(rand.NewPCG(1, 1)), 1, "acgt", editdist.MaxLength-2, editdist.MaxLength-2, 0)[0]
+	edited := middle[:400_000] + middle[400_001:]
+	if got := editdist.Measured(editdist.Levenshtein, "<"+middle+">", "("+edited+")", editdist.MaxLength/2); got != 3 {
+		t.Errorf("got distance %d, want 3", got)
 	}
 }
 

@@ -27,48 +27,52 @@ func (n naive) NewWorker() join.Worker { return n.newWorker() }
 
 func (n naive) newWorker() *naiveWorker { return &naiveWorker{verifier: newVerifier(n.Metric, n.Gram)} }
 
-type signedRow struct {
-	signature
-	row, length int32
-}
-
 type naiveWorker struct {
 	join.NaiveMap
 	verifier
-	order []signedRow
-	met   [2][]signedRow // by side
+	order []int
+	met   [2]signedRows // by side
+}
+
+// signedRows are rows in order of length. Those before first are too short for any later row.
+type signedRows struct {
+	rows       []int
+	signatures []signature
+	first      int
 }
 
 // Reduce takes the rows in order of length, and compares each with those met before it.
 func (w *naiveWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
 	out.Keys++
 	w.load(&g.Values, 0)
-	w.order = w.order[:0]
-	for row, s := range w.rows {
-		w.order = append(w.order, signedRow{w.sign(s), int32(row), s.length})
+	w.order = resize(w.order, len(w.rows))
+	for row := range w.order {
+		w.order[row] = row
 	}
-	slices.SortFunc(w.order, func(a, b signedRow) int { return cmp.Compare(a.length, b.length) })
-
-	w.met[0], w.met[1] = w.met[0][:0], w.met[1][:0]
-	var tooShort [2]int
-	for _, long := range w.order {
-		own, other := sides(g, int(long.row))
-		shortest := w.metric.shortest(int(long.length))
-		for tooShort[other] < len(w.met[other]) && int(w.met[other][tooShort[other]].length) < shortest {
-			tooShort[other]++
-		}
-		w.compare(w.met[other][tooShort[other]:], &long, out)
-		w.met[own] = append(w.met[own], long)
+	slices.SortFunc(w.order, func(a, b int) int { return cmp.Compare(w.rows[a].length, w.rows[b].length) })
+	for side, met := range w.met {
+		w.met[side] = signedRows{rows: met.rows[:0], signatures: met.signatures[:0]}
+	}
+	for _, row := range w.order {
+		own, other := sides(g, row)
+		sig := w.sign(w.rows[row])
+		w.compare(&w.met[other], row, &sig, out)
+		w.met[own].rows, w.met[own].signatures = append(w.met[own].rows, row), append(w.met[own].signatures, sig)
 	}
 }
 
-func (w *naiveWorker) compare(shorter []signedRow, long *signedRow, out *join.Matches) {
-	out.Comparisons += int64(len(shorter))
-	limit := w.metric.limit(int(long.length), int(long.length))
-	for i := range shorter {
-		if w.mayMatch(&shorter[i].signature, &long.signature, limit) {
-			w.report(int(shorter[i].row), int(long.row), out)
+func (w *naiveWorker) compare(met *signedRows, row int, sig *signature, out *join.Matches) {
+	length := int(w.rows[row].length)
+	shortest, limit := w.metric.shortest(length), w.metric.limit(length, length)
+	for met.first < len(met.rows) && int(w.rows[met.rows[met.first]].length) < shortest {
+		met.first++
+	}
+	out.Comparisons += int64(len(met.rows) - met.first)
+	for k := met.first; ; k++ {
+		if k = w.nextNear(met.signatures, k, sig, limit); k == len(met.rows) {
+			return
 		}
+		w.report(met.rows[k], row, out)
 	}
 }
 

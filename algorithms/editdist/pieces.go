@@ -104,8 +104,8 @@ func (s *splitting) classFrom(shortest int) *class {
 	const ampleSize = 8 // of a piece that can spare a few symbols
 	edits := s.Metric.reach(shortest)
 	width := max(edits/2, 1)
-	if s.Metric.Similarity.IsZero() && shortest >= ampleSize*(edits+1) {
-		width = max(width, shortest/4)
+	if telling := shortest - s.Head - s.Tail; s.Metric.Similarity.IsZero() && telling >= ampleSize*(edits+1) {
+		width = max(width, telling/4)
 	}
 	c := &class{shortest: shortest, longest: shortest + width - 1, pieces: []span{{}}}
 

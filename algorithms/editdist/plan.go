@@ -9,17 +9,18 @@ import (
 
 // The seconds that the steps take, fitted to an AMD EPYC.
 const (
-	secondsPerRow      = 25e-9  // to make a payload and take it apart
-	secondsPerSymbol   = 1e-9   // to hash it for a signature or a cell
-	secondsPerKey      = 4e-9   // of Subsequence, while a cell fits the cache
-	secondsPerGapTest  = 1.5e-9 // of two entries of Subsequence
-	secondsPerProbe    = 15e-9
-	secondsPerScan     = 2e-9   // of two signatures by Naive
-	secondsPerTest     = 3.5e-9 // of two signatures by Splitting
-	secondsPerMeasure  = 25e-9
-	secondsPerColumn   = 3e-9
-	secondsPerRuleKey  = 150e-9
-	secondsPerRuleTest = 100e-9
+	secondsPerRow       = 25e-9  // to make a payload and take it apart
+	secondsPerSymbol    = 1e-9   // to hash it for a signature or a cell
+	secondsPerKey       = 4e-9   // of Subsequence, while a cell fits the cache
+	secondsPerSharedKey = 30e-9  // more, if another entry has it too
+	secondsPerGapTest   = 1.5e-9 // of two entries of Subsequence
+	secondsPerProbe     = 15e-9
+	secondsPerScan      = 2e-9   // of two signatures by Naive
+	secondsPerTest      = 3.5e-9 // of two signatures by Splitting
+	secondsPerMeasure   = 25e-9
+	secondsPerColumn    = 3e-9
+	secondsPerRuleKey   = 150e-9
+	secondsPerRuleTest  = 100e-9
 )
 
 const (

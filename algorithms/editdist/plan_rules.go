@@ -57,7 +57,7 @@ func (p *planner) anchors() (join.Candidate, error) {
 func (p *planner) keyed(r join.Rule, maxLength int, keys func(length int) float64, bits float64) (c join.Candidate) {
 	c.Communication = p.total(maxLength, keys)
 	c.MapCost = c.Communication / max(p.in.Records(), 1)
-	possible := math.Exp2(bits * min(p.meanBytes(), maxShortLength))
+	possible := math.Exp2(bits * min(p.meanBytes(), float64(maxLength)))
 	c.Reducers = min(c.Communication, possible)
 	c.ReducerCost = p.in.Pairs() * c.MapCost * min(c.MapCost/possible, 1)
 	c.ShuffleBytes, c.CPUSeconds = join.ShuffleCost(c.Communication, join.KeyBytes+p.meanBytes())

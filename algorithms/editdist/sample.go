@@ -8,7 +8,7 @@ import (
 	"example.com/simjoin/algorithms/join"
 )
 
-// A sample is a small part of the input without repeats, which cost a reducer nothing.
+// A sample is a small part of the input without repeats, which are shuffled but not compared.
 type sample struct {
 	texts
 	values join.Values
@@ -29,7 +29,7 @@ func newSample(in *join.Input, rows int) *sample {
 		}
 	}
 	s.load(&s.values, 0)
-	s.perRow = in.Records() / float64(max(rows, 1))
+	s.perRow = in.Records() / float64(max(len(s.rows), 1))
 	s.perPair = in.Pairs() / float64(max(rows*(rows-1)/2, 1))
 	return s
 }

@@ -145,7 +145,7 @@ func (w *splittingWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
 	}
 }
 
-// lookUp compares a row with the indexed rows whose piece it holds, and returns how many they are.
+// lookUp compares a row with the indexed rows whose piece it holds, and returns about how many they are.
 func (w *splittingWorker) lookUp(g *join.Group, row int, out *join.Matches) (tests int64) {
 	long, p := w.rows[row], w.rowProbes[row]
 	_, other := sides(g, row)
@@ -154,19 +154,23 @@ func (w *splittingWorker) lookUp(g *join.Group, row int, out *join.Matches) (tes
 	for position := p.first; position <= p.last; position++ {
 		hash := w.hash(seed, int(long.start)+position, size)
 		from, to := w.index.bounds(hash)
-		signatures := w.signatures[from:to]
-		for k, e := range w.index.entries[from:to] {
-			indexRow := int(uint32(e))
-			if (e^hash)>>32 != 0 || indexRow == row {
-				continue
+		entries, signatures := w.index.entries[from:to], w.signatures[from:to]
+		isCandidate := func(e uint64) bool { return (e^hash)>>32 == 0 && int(uint32(e)) != row }
+		if !slices.ContainsFunc(entries, isCandidate) {
+			continue
+		}
+		if tests == 0 {
+			own = w.sign(long)
+		}
+		for k := 0; k < len(entries) && signatures[k].symbols == 0; k++ {
+			signatures[k] = w.sign(w.rows[uint32(entries[k])])
+		}
+		tests += int64(max(len(entries)-1, 1))
+		for k := 0; ; k++ {
+			if k = w.nextNear(signatures, k, &own, p.limit); k == len(entries) {
+				break
 			}
-			if tests++; tests == 1 {
-				own = w.sign(long)
-			}
-			if signatures[k].symbols == 0 {
-				signatures[k] = w.sign(w.rows[indexRow])
-			}
-			if w.mayMatch(&signatures[k], &own, p.limit) && w.owns(indexRow, row, position) {
+			if indexRow := int(uint32(entries[k])); isCandidate(entries[k]) && w.owns(indexRow, row, position) {
 				w.report(indexRow, row, out)
 			}
 		}

@@ -44,11 +44,20 @@ func (v *verifier) sign(s span) (sig signature) {
 	return sig
 }
 
-// mayMatch returns false only if the strings are further apart than the limit.
-func (v *verifier) mayMatch(short, long *signature, limit int) bool {
-	lost := bits.OnesCount64(long.grams[0]&^short.grams[0]) + bits.OnesCount64(long.grams[1]&^short.grams[1]) +
-		bits.OnesCount64(long.grams[2]&^short.grams[2]) + bits.OnesCount64(long.grams[3]&^short.grams[3])
-	return max(lost-limit*v.gramsPerEdit, bits.OnesCount64(long.symbols&^short.symbols)-limit) <= 0
+// nextNear returns the index of the first signature, from the given one on, whose string may be within the limit of a
+// longer string. It returns len(shorter) if there is none.
+func (v *verifier) nextNear(shorter []signature, from int, long *signature, limit int) int {
+	g0, g1, g2, g3, spareGrams := long.grams[0], long.grams[1], long.grams[2], long.grams[3], limit*v.gramsPerEdit
+	for i := from; i < len(shorter); i++ {
+		s := &shorter[i]
+		lost := bits.OnesCount64(g0&^s.grams[0]) + bits.OnesCount64(g1&^s.grams[1]) +
+			bits.OnesCount64(g2&^s.grams[2]) + bits.OnesCount64(g3&^s.grams[3])
+		// One branch for both tests is the easier to guess.
+		if (spareGrams-lost)|(limit-bits.OnesCount64(long.symbols&^s.symbols)) >= 0 {
+			return i
+		}
+	}
+	return len(shorter)
 }
 
 // score measures two rows, of which the second is not the shorter.
