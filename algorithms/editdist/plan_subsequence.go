@@ -131,7 +131,7 @@ func (p *planner) windowCost(w window, maxLength int, keys float64) (f join.Fore
 	// Keys slow down as their cell outgrows the caches, a cell that is cut makes them again, and one core is not all.
 	const slowerPerDoubling, cores = 0.2, 8
 	slowdown := (1 + slowerPerDoubling*max(math.Log2(keys*crowding/cellKeys), 0)) *
-		max(f.ShuffleBytes*crowding*4/join.MaxGroupBytes, keys*crowding/(4*maxEntries), 1) * max(crowding*cores, 1)
+		max(f.ShuffleBytes*crowding*4/float64(p.in.GroupBytes()), keys*crowding/(4*maxEntries), 1) * max(crowding*cores, 1)
 	f.CPUSeconds += f.Communication*(secondsPerRow+p.meanBytes()*secondsPerSymbol) + keys*secondsPerKey*slowdown
 	return f
 }
