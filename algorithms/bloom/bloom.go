@@ -48,7 +48,7 @@ const termSeed, locationSeed = 1, 2
 // A Design is the kind of filter that is wanted.
 type Design struct {
 	Architecture Architecture
-	// Rate is the share of absent pairs that may test positive. Halving it costs 1.44 bits a pair.
+	// Rate is the share of absent pairs that may test positive. Halving it costs about two bits a pair.
 	Rate float64
 }
 
@@ -61,6 +61,14 @@ func (d Design) Validate() error {
 		return fmt.Errorf("the filter's rate must be from %g to %g, not %g", MinRate, MaxRate, d.Rate)
 	}
 	return nil
+}
+
+// hashes is fewer than would make the smallest filter. That takes about 40% more bits, and less than half the time.
+func (d Design) hashes() float64 { return math.Ceil(-math.Log2(d.Rate) / 2.5) }
+
+// BitsPerPair returns the room that a filter of a valid design takes.
+func (d Design) BitsPerPair() float64 {
+	return -d.hashes() / math.Log1p(-math.Pow(d.Rate, 1/d.hashes()))
 }
 
 // A Filter is a plain value. It is filled and tested through a [Probe].
@@ -83,9 +91,8 @@ type Location struct {
 func (d Design) New(pairs int, locations []string) *Filter {
 	// In a smaller filter the rate strays from theory.
 	const fewestBits = 1024
-	hashes := max(math.Round(-math.Log2(d.Rate)), 1)
-	size := max(-hashes*float64(pairs)/math.Log1p(-math.Pow(d.Rate, 1/hashes)), fewestBits)
-	f := &Filter{Architecture: d.Architecture, Bits: make([]uint64, int(math.Ceil(size/64))), Hashes: int(hashes)}
+	size := max(d.BitsPerPair()*float64(pairs), fewestBits)
+	f := &Filter{Architecture: d.Architecture, Bits: make([]uint64, int(math.Ceil(size/64))), Hashes: int(d.hashes())}
 	for _, name := range locations {
 		code := murmur3.Sum64WithSeed([]byte(name), locationSeed)
 		f.Locations = append(f.Locations, Location{[]byte(name), code, f.convert(nil, code)})
@@ -123,14 +130,21 @@ type Probe struct {
 
 // Set aims the probe at a filter and a term, and does the work that does not depend on the location.
 func (p *Probe) Set(f *Filter, term []byte) {
-	p.filter = f
-	if f.Architecture == Original {
-		// Without the length, ("a1", "2") would be ("a", "12").
-		p.joined = append(binary.AppendUvarint(p.joined[:0], uint64(len(term))), term...)
+	if f.Architecture != Original {
+		p.SetCode(f, murmur3.Sum64WithSeed(term, termSeed))
 		return
 	}
-	if p.code = murmur3.Sum64WithSeed(term, termSeed); f.Architecture == ModiII {
-		p.positions = f.convert(p.positions, p.code)
+	// Without the length, ("a1", "2") would be ("a", "12").
+	p.filter, p.joined = f, append(binary.AppendUvarint(p.joined[:0], uint64(len(term))), term...)
+}
+
+// SetCode is Set for terms that are already well-mixed hashes. Use only one of the two with a filter.
+func (p *Probe) SetCode(f *Filter, code uint64) {
+	switch p.filter, p.code = f, code; f.Architecture {
+	case ModiII:
+		p.positions = f.convert(p.positions, code)
+	case Original:
+		p.joined = binary.LittleEndian.AppendUint64(p.joined[:0], code)
 	}
 }
 
@@ -166,13 +180,11 @@ func (p *Probe) Add(location int) {
 // Has reports whether the term may be at a location.
 func (p *Probe) Has(location int) bool {
 	shifts, f := p.meet(location), p.filter
-	all := uint64(1)
+	// To stop at the first clear bit would cost more in mispredicted branches than it saves.
+	all, words, size := uint64(1), f.Bits, f.size()
 	for i, position := range p.positions {
-		bit := addModulo(position, shifts[i], f.size())
-		// One bit is a coin toss for the branch predictor, and four seldom are.
-		if all &= f.Bits[bit/64] >> (bit % 64); i%4 == 3 && all == 0 {
-			return false
-		}
+		bit := addModulo(position, shifts[i], size)
+		all &= words[bit/64] >> (bit % 64)
 	}
 	return all != 0
 }

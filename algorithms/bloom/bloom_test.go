@@ -21,13 +21,13 @@ func numerals(n int) []string {
 // Terms and locations have the same names, and every query is a known term at a known location. Those are the queries
 // that concatenated codes, a shared seed or a missing length get wrong.
 func TestFalsePositiveRateIsThatOfTheory(t *testing.T) {
-	// Some 2,000 false positives are expected of the rarest case, so chance moves a rate by about 2%.
+	// Some 1,600 false positives are expected of the rarest case, so chance moves a rate by about 2%.
 	const pairs, filters, queries = 8000, 10, 40_000
 	for _, architecture := range bloom.Architectures {
 		for _, c := range []struct {
 			terms, locations int
 			rate             float64
-		}{{4000, 4, 0.03}, {4000, 80, 0.03}, {4000, 2000, 0.03}, {100, 160, 0.03}, {4000, 48, 0.005}, {4000, 48, 0.3}} {
+		}{{4000, 4, 0.03}, {4000, 80, 0.03}, {4000, 2000, 0.03}, {100, 160, 0.03}, {4000, 48, 0.004}, {4000, 48, 0.3}} {
 			random := rand.New(rand.NewPCG(1, uint64(c.locations)))
 			var probe bloom.Probe
 			var wrong, theory float64
@@ -90,30 +90,28 @@ func TestValidate(t *testing.T) {
 	}
 }
 
-// BenchmarkLocate tests a term at every location, with the paper's three hashes and with the ten of a rate of 0.001.
+// BenchmarkLocate tests a term at every location, with the paper's three hashes.
 func BenchmarkLocate(b *testing.B) {
 	terms := make([][]byte, 1<<16)
 	for i := range terms {
 		terms[i] = fmt.Appendf(nil, "the words of term number %d", i)
 	}
-	for _, rate := range []float64{0.125, 0.001} {
-		for _, locations := range []int{1, 8, 64} {
-			for _, architecture := range bloom.Architectures {
-				filter := bloom.Design{Architecture: architecture, Rate: rate}.New(len(terms), numerals(locations))
-				var probe bloom.Probe
-				for i, term := range terms {
-					probe.Set(filter, term)
-					probe.Add(i % locations)
-				}
-				b.Run(fmt.Sprintf("hashes=%d/locations=%d/%s", filter.Hashes, locations, architecture), func(b *testing.B) {
-					for i := 0; b.Loop(); i++ {
-						probe.Set(filter, terms[i%len(terms)])
-						for location := range locations {
-							probe.Has(location)
-						}
-					}
-				})
+	for _, locations := range []int{1, 8, 64} {
+		for _, architecture := range bloom.Architectures {
+			filter := bloom.Design{Architecture: architecture, Rate: 0.01}.New(len(terms), numerals(locations))
+			var probe bloom.Probe
+			for i, term := range terms {
+				probe.Set(filter, term)
+				probe.Add(i % locations)
 			}
+			b.Run(fmt.Sprintf("locations=%d/%s", locations, architecture), func(b *testing.B) {
+				for i := 0; b.Loop(); i++ {
+					probe.Set(filter, terms[i%len(terms)])
+					for location := range locations {
+						probe.Has(location)
+					}
+				}
+			})
 		}
 	}
 }

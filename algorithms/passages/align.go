@@ -72,7 +72,7 @@ func (a *Aligner) Load(documents [][]byte) {
 		a.words, a.chars = append(a.words, d.Words...), append(a.chars, d.chars...)
 		a.sources[i].Name, a.sources[i].Span = d.Name, Span{start, uint32(len(a.words))}
 		for _, anchor := range a.winnower.Anchors(d.Words) {
-			if crowd := a.directory.crowd(anchor.Key); crowd == nil || !crowd.Short && crowd.Earliest == d.Place {
+			if crowd := a.directory.crowd(anchor); crowd == nil || !crowd.Short && crowd.Earliest == d.Place {
 				a.index.put(anchor.Key, hit{uint32(i), start + anchor.At, 1, crowd != nil})
 			}
 		}

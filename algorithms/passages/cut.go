@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"example.com/simjoin/algorithms/bloom"
 	"example.com/simjoin/internal/blocks"
 )
 
@@ -21,7 +22,7 @@ type Cutter struct {
 	crowded []Span
 	row     []byte
 
-	probe    keyProbe
+	probe    bloom.Probe
 	document Document
 	routes   groups[route]
 	order    []uint64
@@ -56,7 +57,7 @@ func (c *Cutter) Filter(d *Directory, anchors []Anchor) (passed int) {
 }
 
 func (c *Cutter) route(d *Directory, a Anchor) (routed bool) {
-	if crowd := d.crowd(a.Key); crowd != nil {
+	if crowd := d.crowd(a); crowd != nil {
 		if c.crowded = AppendMerged(c.crowded, a.Span); !crowd.Short {
 			c.want(d.Shard(crowd.Earliest), a.Span)
 		}
@@ -66,7 +67,7 @@ func (c *Cutter) route(d *Directory, a Anchor) (routed bool) {
 	if filter == nil {
 		return false
 	}
-	if c.probe.set(filter, a.Key); !c.probe.Has(d.Shards) {
+	if c.probe.SetCode(filter, a.Key); !c.probe.Has(d.Shards) {
 		return false
 	}
 	for shard := range d.Shards {

@@ -1,7 +1,6 @@
 package passages
 
 import (
-	"encoding/binary"
 	"slices"
 	"strconv"
 
@@ -40,23 +39,12 @@ func (h *Holders) Filter(design bloom.Design) (filter *bloom.Filter, crowds []Cr
 		locations[i] = strconv.Itoa(i)
 	}
 	filter = design.New(len(pairs), locations)
-	var probe keyProbe
+	var probe bloom.Probe
 	for _, pair := range pairs {
-		probe.set(filter, pair.key)
+		probe.SetCode(filter, pair.key)
 		probe.Add(pair.value)
 	}
 	return filter, crowds
-}
-
-// A keyProbe has the key of an anchor as its term.
-type keyProbe struct {
-	bloom.Probe
-	term [8]byte
-}
-
-func (p *keyProbe) set(filter *bloom.Filter, key uint64) {
-	binary.LittleEndian.PutUint64(p.term[:], key)
-	p.Set(filter, p.term[:])
 }
 
 // A Directory is what every worker knows about the sources. Goroutines may share it.
@@ -88,9 +76,12 @@ func NewDirectory(rule Rule, layout Layout, pages []Page) *Directory {
 	return d
 }
 
-// crowd returns the crowd that has a key, or nil.
-func (d *Directory) crowd(key uint64) *Crowd {
-	if n := d.crowded.find(key); n >= 0 {
+// crowd returns the crowd of an anchor, or nil.
+func (d *Directory) crowd(a Anchor) *Crowd {
+	if a.Len() > d.MinWords { // only a k-gram stands for several windows, and a crowded one is no anchor
+		return nil
+	}
+	if n := d.crowded.find(a.Key); n >= 0 {
 		return &d.crowds[n]
 	}
 	return nil

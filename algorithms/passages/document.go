@@ -3,9 +3,7 @@ package passages
 import (
 	"encoding/binary"
 	"slices"
-	"unicode/utf8"
 
-	"example.com/simjoin/algorithms/text"
 	"example.com/simjoin/internal/blocks"
 )
 
@@ -74,61 +72,8 @@ type Document struct {
 	chars []Span
 	// excerpts has the positions of Words in the whole text.
 	excerpts []Span
-}
-
-// A Reader turns texts into documents. Each goroutine needs its own.
-type Reader struct {
-	shingler *text.Shingler
-	spans    []text.Span
-	document Document
-}
-
-// NewReader returns a reader.
-func NewReader() *Reader {
-	return &Reader{shingler: text.NewShingler(text.Tokens{Unit: text.Words, K: 1})}
-}
-
-// Words returns the words of a text, faster than Read. They are valid until the next call of either.
-func (r *Reader) Words(content []byte) []uint64 {
-	r.document.Words = r.shingler.AppendWords(r.document.Words[:0], content)
-	return r.document.Words
-}
-
-// Read returns the whole of a text as a document, which is valid until the next call.
-func (r *Reader) Read(place uint64, id, content []byte) *Document {
-	d := &r.document
-	r.spans = r.shingler.AppendSpans(r.spans[:0], content)
-	d.Words, d.chars = resize(d.Words, len(r.spans)), resize(d.chars, len(r.spans))
-	starts := counter{text: content}
-	ends := starts
-	for i, word := range r.spans {
-		d.Words[i], d.chars[i] = word.Hash, Span{starts.before(word.Start), ends.before(word.End)}
-	}
-	d.Name, d.excerpts = Name{place, id, ends.before(len(content))}, append(d.excerpts[:0], Span{0, uint32(len(d.Words))})
-	return d
-}
-
-// A counter turns offsets in bytes, which must not decrease, into offsets in characters.
-type counter struct {
-	text []byte
-	// Up to known, the text has surplus more bytes than characters.
-	known, surplus int
-}
-
-func (c *counter) before(offset int) uint32 {
-	if offset > c.known {
-		c.advance(offset)
-	}
-	return uint32(offset - c.surplus)
-}
-
-// advance counts up to the offset, and then on through any ASCII.
-func (c *counter) advance(offset int) {
-	c.surplus += offset - c.known - utf8.RuneCount(c.text[c.known:offset])
-	for offset+8 <= len(c.text) && binary.LittleEndian.Uint64(c.text[offset:])&0x8080808080808080 == 0 {
-		offset += 8
-	}
-	c.known = offset
+	// skimmer, unless it is nil, has yet to fill in chars and Length.
+	skimmer *Reader
 }
 
 // Append encodes the whole of a document that a [Reader] gave.
@@ -137,6 +82,9 @@ func (d *Document) Append(dst []byte) []byte { return d.appendExcerpts(dst, d.ex
 // appendExcerpts encodes parts of a whole document: its name, the parts, their words in 8 bytes each, and then for each
 // word the distance from the start of the one before, and its length.
 func (d *Document) appendExcerpts(dst []byte, excerpts []Span) []byte {
+	if d.skimmer != nil {
+		d.skimmer.locate(excerpts)
+	}
 	dst = binary.AppendUvarint(d.appendDetails(binary.AppendUvarint(dst, d.Place)), uint64(len(excerpts)))
 	for _, e := range excerpts {
 		dst = appendSpan(dst, e)
@@ -202,4 +150,7 @@ func NameOf(row []byte) Name {
 }
 
 // resize returns n elements, of any values, in the room of s if that is enough.
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+func resize[T any](s []T, n int) []T { return extend(s[:0], n) }
+
+// extend adds n elements of any values.
+func extend[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }

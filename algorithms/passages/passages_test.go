@@ -39,7 +39,7 @@ func (s search) eachCell(rule passages.Rule, pages []passages.Page, sources []st
 	holders := &passages.Holders{Rule: s.Rule, Layout: s.Layout}
 	for cell, group := range shuffle(s.Cells, func(to *blocks.Scatter) {
 		for i, text := range slices.Backward(sources) {
-			s.ScatterAnchors(to, uint64(i), winnower.Anchors(reader.Words([]byte(text))))
+			s.ScatterAnchors(to, uint64(i), winnower.Anchors(reader.Skim(0, nil, []byte(text)).Words))
 		}
 	}) {
 		holders.Load(group)
@@ -75,7 +75,7 @@ func (s search) run(input, references []string) (rows []passagestest.Row) {
 			cutter.Follow(shards[shard], routes[shard])
 		}
 		for i := 0; i < len(input) && references != nil; i++ {
-			if d := reader.Read(uint64(i), nil, []byte(input[i])); cutter.Filter(directory, winnower.Anchors(d.Words)) > 0 {
+			if d := reader.Skim(uint64(i), nil, []byte(input[i])); cutter.Filter(directory, winnower.Anchors(d.Words)) > 0 {
 				cutter.Cut(d)
 			}
 		}
@@ -188,7 +188,7 @@ func TestWinnowingKeepsAboutTheExpectedShare(t *testing.T) {
 	const count = 50_000
 	for _, minWords := range []int{6, 12, 50} {
 		rule := passages.Rule{MinWords: minWords}
-		anchors := passages.NewWinnower(rule, &passages.Common{}).Anchors(passages.NewReader().Words([]byte(words("w", 0, count))))
+		anchors := passages.NewWinnower(rule, &passages.Common{}).Anchors(passages.NewReader().Read(0, nil, []byte(words("w", 0, count))).Words)
 		if ratio := float64(len(anchors)) / count / rule.AnchorsPerWord(); ratio < 0.95 || ratio > 1.05 {
 			t.Errorf("%d anchors at %d words is %.2f times the expected number", len(anchors), minWords, ratio)
 		}

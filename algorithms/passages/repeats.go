@@ -1,5 +1,10 @@
 package passages
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A repeat is an anchor of the query that one source holds more than [MaxRepeats] times. Since common k-grams are no
 // anchors, it is exactly one window or short run.
 type repeat struct {
@@ -27,6 +32,10 @@ func (a *Aligner) coverRepeats(s *source) {
 	for _, r := range s.runs {
 		a.cover(s, r)
 	}
+	// Windows and short runs were met in an order that depends on how the excerpts were cut, and the result must not.
+	slices.SortFunc(s.repeats, func(x, y repeat) int {
+		return cmp.Or(cmp.Compare(x.anchor.Start, y.anchor.Start), cmp.Compare(y.anchor.End, x.anchor.End))
+	})
 	for _, repeat := range s.repeats {
 		pair := func(h hit) {
 			if r, ok := a.extend(repeat.anchor, repeat.excerpt, h); ok {

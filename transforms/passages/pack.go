@@ -95,13 +95,13 @@ func (p *Plan) NewRouter(d *passages.Directory, send func(blocks.Block)) *Router
 
 // Add implements [Adder].
 func (r *Router) Add(place uint64, id, text []byte) {
-	words := r.reader.Words(text)
-	r.count(words)
-	anchors := r.winnower.Anchors(words)
+	d := r.reader.Skim(place, id, text)
+	r.count(d.Words)
+	anchors := r.winnower.Anchors(d.Words)
 	r.counts[CountAnchors] += int64(len(anchors))
 	if passed := r.cutter.Filter(r.directory, anchors); passed > 0 {
 		r.counts[CountPassed] += int64(passed)
-		r.cutter.Cut(r.reader.Read(place, id, text))
+		r.cutter.Cut(d)
 	}
 }
 

@@ -30,7 +30,7 @@ type Params struct {
 	// Settings default to runs of 12 words.
 	Settings
 	// Against is a collection of references, of the same type as the input. If it is given, only passages that the input
-	// shares with them are found, and each worker holds a filter of about a fifth of their size. Default: none.
+	// shares with them are found, and each worker holds a filter of about a quarter of their size. Default: none.
 	Against beam.PCollection
 	// Size is about how many references there are or, without any, how many documents. Required. It affects only the speed.
 	Size int64
@@ -75,7 +75,7 @@ func (p Params) plan(documents beam.PCollection) (*Plan, error) {
 
 func (p *Plan) find(s beam.Scope, documents, references beam.PCollection) beam.PCollection {
 	pack := func(c, pages beam.PCollection, route bool) beam.PCollection {
-		return beam.ParDo(s, &packFn{Plan: wire.Encode(p), Route: route}, c, beam.SideInput{Input: pages})
+		return beam.ParDo(s, &packFn{Plan: wire.Encode(p), Route: route}, c, whole(s, pages))
 	}
 	var pairs beam.PCollection
 	if p.Sources.References {

@@ -3,7 +3,6 @@ package passages
 import (
 	"cmp"
 	"errors"
-	"math"
 	"math/bits"
 
 	"example.com/simjoin/algorithms/bloom"
@@ -12,7 +11,7 @@ import (
 	"example.com/simjoin/transforms/join"
 )
 
-// DefaultFilterRate costs 14 bits for each pair of an anchor and a shard.
+// DefaultFilterRate costs 20 bits for each pair of an anchor and a shard.
 const DefaultFilterRate = 0.001
 
 // Settings say what to search for, and how.
@@ -96,5 +95,5 @@ func (p *Plan) FilterBytes() float64 {
 		return 0
 	}
 	const pairsPerAnchor = 2 // its shard, and "any shard"
-	return pairsPerAnchor * p.AnchorsPerWord() * p.words() * -math.Log2(p.Filter.Rate) / math.Ln2 / 8
+	return pairsPerAnchor * p.AnchorsPerWord() * p.words() * p.Filter.BitsPerPair() / 8
 }

@@ -31,7 +31,7 @@ func slice(s beam.Scope, sources, excerpts beam.PCollection, plan *Plan) (sliced
 	s = s.Scope("Slice")
 	weighings = beam.ParDo(s, &weighFn{}, excerpts)
 	fn := &sliceFn{Shards: plan.Shards, SliceBytes: plan.SliceBytes}
-	return beam.ParDo(s, fn, beam.Flatten(s, sources, excerpts), beam.SideInput{Input: weighings}), weighings
+	return beam.ParDo(s, fn, beam.Flatten(s, sources, excerpts), whole(s, weighings)), weighings
 }
 
 type weighFn struct{ total weighing }

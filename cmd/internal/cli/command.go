@@ -137,7 +137,7 @@ func (c *Command) checkStats(ctx context.Context) (err error) {
 	if c.stats == "" || storage.IsStream(c.stats) {
 		return nil
 	}
-	for _, name := range []string{"input", "against", "output", "unmatched"} {
+	for _, name := range []string{"input", "against", "output", "unmatched", "report", "clean"} {
 		if f := flag.Lookup(name); f != nil {
 			for path := range strings.SplitSeq(f.Value.String(), listSeparator) {
 				if path != "" && storage.Contains(c.stats, path) {
