@@ -37,6 +37,8 @@ var jobs = []job{
 	{textFile, "jaccard --tokens items --threshold 0.8 --measure containment"},
 	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2"},
 	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2 --method simhash --keep longest"},
+	{textFile, "passages --against $in --min_words 45 --clean $out/clean --report $out/copied.html"},
+	{textFile, "passages --sensitive --max_sources 3 --report $out/shared.html"},
 }
 
 // A job is a command line, in which $in is the input file and $out a folder for results.
@@ -128,7 +130,7 @@ func (r trial) checkAgainstDirect(got map[string][]byte) {
 	succeed(r.t, r.cmd("direct"))
 	want, rows := r.results("direct"), 0
 	for path, contents := range want {
-		timed := slices.Contains([]string{"summary.json", "report.html"}, filepath.Base(path))
+		timed := slices.Contains([]string{"summary.json", "_summary.json", "report.html"}, filepath.Base(path))
 		if other, ok := got[path]; !ok || !timed && !bytes.Equal(other, contents) {
 			r.t.Errorf("%s is\n%.300s\nand from the direct runner\n%.300s", path, other, contents)
 		}
