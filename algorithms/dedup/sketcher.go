@@ -65,6 +65,18 @@ func (s *Sketcher) Keys(sketch []uint64) []uint64 {
 	return s.keys
 }
 
+// KeysInBlock is like Keys, but documents of different blocks seldom share one. The empty block leaves the keys as they are.
+func (s *Sketcher) KeysInBlock(sketch []uint64, block []byte) []uint64 {
+	keys := s.Keys(sketch)
+	if len(block) > 0 {
+		salt := murmur3.Sum64(block)
+		for i := range keys {
+			keys[i] = text.Mix(keys[i] + salt)
+		}
+	}
+	return keys
+}
+
 // Nominates reports whether two sketches nominate their documents.
 func (s *Sketcher) Nominates(a, b []uint64) bool {
 	return len(a) > 0 && len(b) > 0 && s.nominator.nominates(a, b)

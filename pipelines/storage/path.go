@@ -72,6 +72,12 @@ func TempName(dir string) string {
 	return Join(dir, ".simjoin-"+rand.Text()+".tmp")
 }
 
+// IsTemp reports whether a name without a folder is one that [TempName] gives.
+func IsTemp(name string) bool {
+	matched, _ := path.Match(".simjoin-*.tmp", name) // the pattern is valid
+	return matched
+}
+
 // resolve follows the symbolic links of a local path, even to a file that does not exist yet.
 func resolve(name string) string {
 	resolved, err := filepath.EvalSymlinks(name)
