@@ -53,6 +53,9 @@ type components struct {
 	// nominated and textBytes count the documents of all components.
 	count, nominated, textBytes int64
 	largest                     component
+	// candidates pair the first record of a component with a document of an earlier run, and earlier counts them.
+	candidates []join.Pair
+	earlier    int64
 }
 
 type component struct{ documents, textBytes int64 }
@@ -74,15 +77,27 @@ func (c *census) findComponents(ctx context.Context, report job.Report, plan *tr
 	if err != nil {
 		return nil, err
 	}
+	candidates, err := c.linkCandidates(ctx, report, sets)
+	if err != nil {
+		return nil, err
+	}
 	// The first record of each component has a slot in sizes, and other records have slot 0.
 	slots, sizes := make([]uint32, len(c.fates)), make([]component, 1)
-	for i := range sets {
+	nominate := func(first uint32) {
 		// A component of references alone can remove nothing.
-		if first := sets.Root(uint32(i)); first != uint32(i) && int64(first) < c.inputs && slots[first] == 0 {
+		if int64(first) < c.inputs && slots[first] == 0 {
 			slots[first], sizes = uint32(len(sizes)), append(sizes, component{})
 		}
 	}
-	found := &components{cells: make([]byte, componentCell*len(c.fates)), count: int64(len(sizes) - 1)}
+	for i := range sets {
+		if first := sets.Root(uint32(i)); first != uint32(i) {
+			nominate(first)
+		}
+	}
+	for _, candidate := range candidates {
+		nominate(uint32(candidate.Left))
+	}
+	found := &components{cells: make([]byte, componentCell*len(c.fates)), count: int64(len(sizes) - 1), candidates: candidates, earlier: int64(len(candidates))}
 	return found, staging.Read(ctx, report, stagedLedgers, func(block []byte) error {
 		for place, size := range ledgerEntries(block) {
 			i := c.index(place)

@@ -8,6 +8,7 @@ package dedup
 
 import (
 	"cmp"
+	"log/slog"
 	"slices"
 
 	"example.com/simjoin/algorithms/dedup"
@@ -35,6 +36,16 @@ type Options struct {
 	Against Collection
 	// Output is a folder that is new, empty, or holds only what an earlier run wrote there.
 	Output string
+
+	// State, if set, is a folder in which runs store what they keep. The run then takes only files that no earlier run took,
+	// and also removes what repeats a document that one kept. Settings that are left out are those of the state.
+	State string
+	// OnChanged is one of [OnChanged], and says what to do with a file that has changed since a run took it. Default: refuse.
+	OnChanged string
+	// MaxRemoved is the largest share of the records that may be removed. Past it, the job fails and writes nothing. Default: 1.
+	MaxRemoved string
+	// Log receives an event for each step. Default: none.
+	Log *slog.Logger
 
 	// Method is one of [Methods]. Default: minhash.
 	Method string
@@ -67,8 +78,9 @@ type Options struct {
 // settings is the options, checked and parsed.
 type settings struct {
 	Options
-	rule dedup.Plan
-	keep dedup.Keep
+	rule       dedup.Plan
+	keep       dedup.Keep
+	maxRemoved ratio.Ratio
 }
 
 func (o Options) parse() (s settings, err error) {
@@ -82,10 +94,11 @@ func (o Options) parse() (s settings, err error) {
 	}
 	o.MaxComponentBytes = cmp.Or(o.MaxComponentBytes, transform.DefaultMaxComponentBytes)
 	o.Against.FlagPrefix = "against_"
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	s.Options = o
 
 	given := dedup.Settings{Method: o.Method, Recall: o.Recall, Bits: o.Bits}
-	var badTokens, badThreshold, badKeep error
+	var badTokens, badThreshold, badKeep, badShare error
 	if o.Tokens != "" {
 		given.Tokens, badTokens = text.ParseTokens(o.Tokens)
 	}
@@ -93,8 +106,9 @@ func (o Options) parse() (s settings, err error) {
 		given.Threshold, badThreshold = ratio.Parse(o.Threshold)
 	}
 	s.keep, badKeep = dedup.ParseKeep(cmp.Or(o.Keep, string(dedup.First)))
+	s.maxRemoved, badShare = parseMaxRemoved(o.MaxRemoved)
 	s.rule, err = dedup.NewPlan(given)
-	return s, job.Usage(cmp.Or(badTokens, badThreshold, badKeep, err, o.Input.Validate()))
+	return s, cmp.Or(job.Usage(cmp.Or(badTokens, badThreshold, badKeep, badShare, err, o.Input.Validate())), s.checkState())
 }
 
 // readOptions says how to read each collection. Its extra columns are as a [reading] expects.

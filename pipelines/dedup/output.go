@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"example.com/simjoin/pipelines/job"
 	"example.com/simjoin/pipelines/kept"
 )
 
@@ -24,9 +23,9 @@ func (s *settings) openOutput(ctx context.Context) (*kept.Folder, error) {
 	if s.Explain {
 		return &kept.Folder{}, nil
 	}
-	if s.Output == "" || s.Output == "-" {
-		return nil, job.Usagef("--output is required, and names a folder")
-	}
-	layout := kept.Layout{Command: commandName, Flag: "--output", Dir: s.Output, Subfolder: keptName, Summary: summaryName}
-	return kept.Open(ctx, layout, slices.Concat(s.Input.Paths, s.Against.Paths))
+	return kept.Open(ctx, outputLayout(s.Output), slices.Concat(s.Input.Paths, s.Against.Paths))
+}
+
+func outputLayout(dir string) kept.Layout {
+	return kept.Layout{Command: commandName, Flag: "--output", Dir: dir, Subfolder: keptName, Summary: summaryName}
 }

@@ -77,11 +77,17 @@ func formatSimilarity(o dedup.Overlap) string {
 
 // Label returns a document's name in removed.csv.
 func (p *page) Label(n dedup.Name) string {
+	if from, earlier := originOf(n.Place, []byte(n.ID)); earlier {
+		return string(from.label())
+	}
 	return string(p.numbering.AppendLabel(nil, n.Place, []byte(n.ID)))
 }
 
 // Where returns a document's file and number.
 func (p *page) Where(n dedup.Name) string {
+	if from, earlier := originOf(n.Place, []byte(n.ID)); earlier {
+		return from.String()
+	}
 	where := string(p.numbering.AppendName(nil, n.Place))
 	if split, _ := p.numbering.Unplace(n.Place); p.numbering.Splits[split].Collection > 0 {
 		return where + " (reference)"

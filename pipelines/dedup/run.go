@@ -29,6 +29,9 @@ type dedupJob struct {
 	settings
 	runner job.Runner
 	folder job.Folder
+	start  time.Time
+	// schedule is nil for a job without a state.
+	schedule *schedule
 
 	input   *job.Input
 	reading reading
@@ -40,22 +43,32 @@ type dedupJob struct {
 	components *components
 	digest     dedup.Digest
 	tables     []*table
+	// removedForEarlier counts the removals that name a document of an earlier run.
+	removedForEarlier int64
 }
 
 // Run deduplicates files and writes the output folder.
 func Run(ctx context.Context, runner job.Runner, options Options) (*Summary, error) {
-	start := time.Now()
 	s, err := options.parse()
-	if err != nil {
+	switch j := (&dedupJob{settings: s, runner: runner, start: time.Now()}); {
+	case err != nil:
 		return nil, err
+	case !s.Explain && (s.Output == "" || s.Output == "-"):
+		return nil, job.Usagef("--output is required, and names a folder")
+	case s.State != "":
+		return j.runScheduled(ctx)
+	default:
+		return j.run(ctx)
 	}
-	output, err := s.openOutput(ctx)
+}
+
+func (j *dedupJob) run(ctx context.Context) (*Summary, error) {
+	output, err := j.openOutput(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer output.RemoveIfUnused()
-	j := &dedupJob{settings: s, runner: runner}
-	if j.folder, err = job.NewFolder(s.WorkDir, output.SummaryPath(), runner); err != nil {
+	if j.folder, err = job.NewFolder(j.WorkDir, output.SummaryPath(), j.runner); err != nil {
 		return nil, err
 	}
 	defer j.folder.Remove(ctx)
@@ -63,21 +76,27 @@ func Run(ctx context.Context, runner job.Runner, options Options) (*Summary, err
 	if err := j.open(ctx); err != nil {
 		return nil, err
 	}
-	if s.Explain {
+	if j.Explain {
 		return j.explain(), nil
 	}
-	if err := output.AssignNames(j.input.Sources, append(s.tableNames(), reportName)...); err != nil {
+	if err := output.AssignNames(j.input.Sources, append(j.tableNames(), reportName)...); err != nil {
 		return nil, err
 	}
+	j.Log.InfoContext(ctx, "planned", "files", len(j.input.Sources[0].Files), "estimated_documents", j.reading.Plan.Documents)
 	read, err := j.link(ctx)
 	if err != nil {
 		return nil, err
 	}
+	j.Log.InfoContext(ctx, "linked", "nominated", j.components.nominated, "candidates", j.components.earlier)
 	if err := j.walk(ctx, output); err != nil {
 		return nil, err
 	}
 	summary := j.summarise(read, output)
-	if err := j.commit(ctx, output, summary, start); err != nil {
+	j.Log.InfoContext(ctx, "compared", "read", summary.Read, "removed", summary.Removed)
+	if err := j.checkRemoved(summary.Counts); err != nil {
+		return nil, err
+	}
+	if err := j.commit(ctx, output, summary); err != nil {
 		return nil, err
 	}
 	return summary, nil
@@ -98,7 +117,11 @@ func openInput(ctx context.Context, collections []records.Options) (*job.Input, 
 // open resolves the collections, and plans from a sample of them.
 func (j *dedupJob) open(ctx context.Context) (err error) {
 	const sampleSize, recordsPerRange = 1024, 1 << 17
-	if j.input, err = openInput(ctx, j.readOptions(j.folder)); err != nil {
+	collections := j.readOptions(j.folder)
+	if j.schedule != nil {
+		j.narrow(ctx, &collections[0])
+	}
+	if j.input, err = openInput(ctx, collections); err != nil {
 		return err
 	}
 	var texts [][]byte
@@ -119,6 +142,9 @@ func (j *dedupJob) open(ctx context.Context) (err error) {
 		return err
 	}
 	plan.MaxComponentBytes = j.MaxComponentBytes
+	if s := j.schedule; s != nil && s.run.Earlier > 0 {
+		plan.SetHistory(&history{State: s.Snapshot, Before: s.run.First})
+	}
 	j.reading = reading{Plan: plan, Keep: j.keep, BlockColumns: len(j.Input.BlockBy)}
 	j.ranges = j.input.NewRanges(estimates, recordsPerRange)
 	return nil
@@ -149,11 +175,16 @@ func (j *dedupJob) link(ctx context.Context) (read job.Report, err error) {
 	}
 	read, err = job.Run(ctx, j.runner, j.folder, func(s beam.Scope) ([]beam.PCollection, error) {
 		ledgers, sketches, reports := job.Read(s, j.input, &sketching{j.reading})
+		all := []beam.PCollection{reports, staging.Write(s, j.folder, stagedLedgers, ledgers)}
+		if j.reading.Plan.History != nil {
+			links, candidates := transform.LinkWithHistory(s, sketches, j.reading.Plan)
+			return append(all, staging.Write(s, j.folder, stagedLinks, links), staging.Write(s, j.folder, stagedCandidates, candidates)), nil
+		}
 		links, err := transform.Link(s, sketches, j.reading.Plan)
 		if err != nil {
 			return nil, err
 		}
-		return []beam.PCollection{reports, staging.Write(s, j.folder, stagedLedgers, ledgers), staging.Write(s, j.folder, stagedLinks, links)}, nil
+		return append(all, staging.Write(s, j.folder, stagedLinks, links)), nil
 	})
 	if err != nil {
 		return read, err
@@ -180,11 +211,15 @@ func (j *dedupJob) walk(ctx context.Context, output *kept.Folder) error {
 	if err := staging.WriteFile(ctx, route.Components.Path, j.components.cells); err != nil {
 		return err
 	}
+	candidates, err := j.stageCandidates(ctx)
+	if err != nil {
+		return err
+	}
 	j.components.cells = nil
 	tally.Progress.Records.Store(0)
 	report, err := job.Run(ctx, j.runner, j.folder, func(s beam.Scope) ([]beam.PCollection, error) {
 		_, documents, _ := job.Read(s, j.input, route)
-		verdicts, digests := transform.Walk(s, documents, j.reading.Plan)
+		verdicts, digests := transform.Walk(s, route.withCandidates(s, documents, candidates), j.reading.Plan)
 		rows, ledgers := beam.ParDo2(s, &sortVerdictsFn{Ranges: *j.ranges}, verdicts)
 		reports := []beam.PCollection{j.tables[0].write(s, rows), staging.Write(s, j.folder, stagedLedgers, ledgers), staging.Write(s, j.folder, stagedDigests, digests)}
 		if j.Sketches {
@@ -199,6 +234,7 @@ func (j *dedupJob) walk(ctx context.Context, output *kept.Folder) error {
 	for _, t := range j.tables {
 		t.parts = report.Parts[t.Name]
 	}
+	j.removedForEarlier = report.Counts[countEarlier]
 	if err := j.census.noteRemovals(ctx, report); err != nil {
 		return err
 	}
@@ -210,7 +246,12 @@ func (j *dedupJob) walk(ctx context.Context, output *kept.Folder) error {
 }
 
 // commit replaces the contents of the output folder, with the summary last.
-func (j *dedupJob) commit(ctx context.Context, output *kept.Folder, summary *Summary, start time.Time) error {
+func (j *dedupJob) commit(ctx context.Context, output *kept.Folder, summary *Summary) error {
+	if j.schedule != nil {
+		if err := j.begin(ctx, summary); err != nil {
+			return err
+		}
+	}
 	if err := output.Copy(ctx, j.runner, j.folder, j.census.splitCounts, j.census.fates[:j.census.inputs]); err != nil {
 		return err
 	}
@@ -222,6 +263,11 @@ func (j *dedupJob) commit(ctx context.Context, output *kept.Folder, summary *Sum
 	if err := storage.Write(ctx, output.Path(reportName), j.newPage(summary).write); err != nil {
 		return err
 	}
-	summary.Seconds = time.Since(start).Seconds()
+	summary.Seconds = time.Since(j.start).Seconds()
+	if j.schedule != nil && !j.schedule.replay {
+		if err := j.commitState(ctx, output, summary); err != nil {
+			return err
+		}
+	}
 	return output.Finish(ctx, summary)
 }

@@ -63,6 +63,8 @@ type Outcome struct {
 	// GuardedCells counts the cells that got an apostrophe so that a spreadsheet does not run them.
 	GuardedCells int64   `json:"guarded_cells"`
 	Seconds      float64 `json:"seconds"`
+	// State is nil for a run without one.
+	State *StateOutcome `json:"state,omitempty"`
 	// RejectedRecords lists the first [job.MaxListed].
 	RejectedRecords []string     `json:"rejected_records,omitempty"`
 	SkippedFiles    []string     `json:"skipped_files,omitempty"`
@@ -191,6 +193,9 @@ func (s *Summary) writeForecast(text *strings.Builder) {
 func (s *Summary) writeOutcome(text *strings.Builder) {
 	fmt.Fprintf(text, "Removed %s of %s (%s) and kept %s, in %s: %s\n%s\n", job.Commas(s.Removed), job.Counted(s.Read, "document"),
 		percent(share(s.Removed, s.Read)), job.Commas(s.Kept), job.Duration(s.Seconds), s.Comparison(), s.Nomination())
+	if s.State != nil {
+		s.State.write(text, len(s.Files))
+	}
 	if s.References > 0 {
 		fmt.Fprintf(text, "Also compared with %s\n", job.Counted(s.References, "reference"))
 	}

@@ -13,6 +13,7 @@ import (
 	"example.com/simjoin/algorithms/join"
 	"example.com/simjoin/internal/blocks"
 	"example.com/simjoin/internal/pool"
+	"example.com/simjoin/internal/tally"
 	"example.com/simjoin/internal/wire"
 	"example.com/simjoin/pipelines/job"
 	"example.com/simjoin/pipelines/kept"
@@ -33,6 +34,8 @@ type table struct {
 	Name        string
 	Input       *job.Input
 	SplitCounts map[int]int64
+	// Runs adds the column kept_run to the removals.
+	Runs bool
 
 	parts []results.Part
 }
@@ -45,12 +48,15 @@ func (j *dedupJob) makeTables(output *kept.Folder) error {
 		},
 		sketchesName: {{Name: "id"}, {Name: "sketch"}},
 	}
+	if j.schedule != nil {
+		columns[removedName] = append(columns[removedName], results.Column{Name: "kept_run"})
+	}
 	for _, name := range j.tableNames() {
 		t, err := results.New(results.Options{Path: output.Path(name), RawCells: j.RawCells, Staging: string(j.folder)}, columns[name])
 		if err != nil {
 			return err
 		}
-		j.tables = append(j.tables, &table{Table: t, Name: name, Input: j.input, SplitCounts: j.census.splitCounts})
+		j.tables = append(j.tables, &table{Table: t, Name: name, Input: j.input, SplitCounts: j.census.splitCounts, Runs: j.schedule != nil})
 	}
 	return nil
 }
@@ -152,7 +158,7 @@ func (fn *tableFn) Setup() (err error) {
 }
 
 func (fn *tableFn) StartBundle(ctx context.Context, _ func([]byte)) {
-	fn.crew = pool.New[*rowWriter, []byte](ctx, func() *rowWriter { return &rowWriter{Numbering: fn.numbering} })
+	fn.crew = pool.New[*rowWriter, []byte](ctx, func() *rowWriter { return &rowWriter{Numbering: fn.numbering, runs: fn.table.Runs} })
 }
 
 func (fn *tableFn) ProcessElement(ctx context.Context, key int, next func(*[]byte) bool, emit func([]byte)) error {
@@ -162,6 +168,7 @@ func (fn *tableFn) ProcessElement(ctx context.Context, key int, next func(*[]byt
 		if fn.table.Name == sketchesName {
 			write = w.writeSketch
 		}
+		w.earlier = 0
 		part, err := fn.table.WritePart(ctx, int64(key), func(rows *results.Rows) error {
 			for _, row := range w.sort(group) {
 				rest, _ := blocks.CutSized(group[row.Score>>32][uint32(row.Score):])
@@ -170,7 +177,7 @@ func (fn *tableFn) ProcessElement(ctx context.Context, key int, next func(*[]byt
 			}
 			return nil
 		})
-		send(job.Report{Parts: map[string][]results.Part{fn.table.Name: {part}}}.Encode())
+		send(job.Report{Counts: tally.Counts{countEarlier: w.earlier}, Parts: map[string][]results.Part{fn.table.Name: {part}}}.Encode())
 		return err
 	}, emit)
 }
@@ -184,9 +191,11 @@ func (fn *tableFn) Teardown() { fn.crew.Stop() }
 
 type rowWriter struct {
 	*job.Numbering
-	sorter join.Sorter
-	order  []join.Pair
-	cell   []byte
+	sorter  join.Sorter
+	order   []join.Pair
+	cell    []byte
+	runs    bool
+	earlier int64
 }
 
 // sort returns each row's place as Left, and its block and offset as the halves of Score.
@@ -209,14 +218,30 @@ func (w *rowWriter) writeLabel(rows *results.Rows, place uint64, id []byte) {
 func (w *rowWriter) writeRemoval(rows *results.Rows, _ uint64, rest []byte) {
 	for v := range transform.Verdicts(rest) {
 		w.writeLabel(rows, v.Place, v.ID)
-		w.writeLabel(rows, v.KeptPlace, v.KeptID)
+		from, earlier := originOf(v.KeptPlace, v.KeptID)
+		if earlier {
+			rows.Text(from.label())
+		} else {
+			w.writeLabel(rows, v.KeptPlace, v.KeptID)
+		}
 		rows.Float(v.Similarity())
-		for _, place := range [...]uint64{v.Place, v.KeptPlace} {
-			w.cell = append(w.cell[:0], fileOf(w.Numbering, place).Name...)
-			rows.Text(w.cell)
-			rows.Int(w.Record(place))
+		if w.writePlace(rows, v.Place); earlier {
+			rows.Text(from.File)
+			rows.Int(from.Record)
+			w.earlier++
+		} else {
+			w.writePlace(rows, v.KeptPlace)
+		}
+		if w.runs {
+			rows.Text(from.run)
 		}
 	}
+}
+
+func (w *rowWriter) writePlace(rows *results.Rows, place uint64) {
+	w.cell = append(w.cell[:0], fileOf(w.Numbering, place).Name...)
+	rows.Text(w.cell)
+	rows.Int(w.Record(place))
 }
 
 func (w *rowWriter) writeSketch(rows *results.Rows, place uint64, rest []byte) {

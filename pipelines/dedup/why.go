@@ -36,6 +36,9 @@ func Why(ctx context.Context, options Options, first, second string) (*Compariso
 	if err != nil {
 		return nil, err
 	}
+	if _, err := s.readState(ctx); err != nil {
+		return nil, err
+	}
 	folder := job.Folder(storage.TempName(os.TempDir()))
 	defer folder.Remove(ctx)
 	in, err := openInput(ctx, s.readOptions(folder))

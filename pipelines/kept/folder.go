@@ -164,7 +164,7 @@ func (f *Folder) earlierFiles(ctx context.Context) ([]string, error) {
 	var names []string
 	claimed := map[string]bool{}
 	for _, file := range files {
-		name := strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(file.Path, storage.Join(f.dir))), "/")
+		name := f.nameOf(file)
 		if names = append(names, name); name != f.layout.Summary && name != unfinishedName {
 			continue
 		}
@@ -185,6 +185,11 @@ func (f *Folder) earlierFiles(ctx context.Context) ([]string, error) {
 		}
 	}
 	return names, nil
+}
+
+// nameOf returns the name of a file below the folder.
+func (f *Folder) nameOf(file storage.File) string {
+	return strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(file.Path, storage.Join(f.dir))), "/")
 }
 
 func isStaged(name string) bool { return doublestar.MatchUnvalidated("**/.simjoin-*.tmp{,/**}", name) }

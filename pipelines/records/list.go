@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 // list fills in s.Files, with the format that each one's name implies, and s.Skipped.
-func (s *Source) list(ctx context.Context) error {
+func (s *Source) list(ctx context.Context) (err error) {
 	listed := map[string]bool{}
 	for input, pattern := range s.Options.Paths {
 		files, err := s.match(ctx, input, pattern)
@@ -31,7 +32,14 @@ func (s *Source) list(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	if s.Options.Choose != nil {
+		s.Files, err = s.Options.Choose(s.Files)
+	}
+	return err
+}
+
+func (o *Options) mayBeEmpty(pattern string) bool {
+	return o.MayBeEmpty != nil && o.MayBeEmpty(pattern)
 }
 
 func (s *Source) match(ctx context.Context, input int, pattern string) ([]File, error) {
@@ -47,7 +55,9 @@ func (s *Source) match(ctx context.Context, input int, pattern string) ([]File, 
 		defer closeReader(pipe)
 		return s.spool(ctx, input, pattern, pipe)
 	}
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) && s.Options.mayBeEmpty(pattern) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	s.Skipped = append(s.Skipped, listing.Hidden...)
@@ -65,7 +75,7 @@ func (s *Source) match(ctx context.Context, input int, pattern string) ([]File, 
 		}
 		files = append(files, File{File: stored, Name: stored.Path, Rel: below(listing.Root, stored.Path), Format: format})
 	}
-	if len(files) == 0 {
+	if len(files) == 0 && !s.Options.mayBeEmpty(pattern) {
 		first := listing.Files[0].Path
 		if err := refuseName(first); err != nil {
 			return nil, err

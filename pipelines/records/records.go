@@ -66,6 +66,11 @@ type Options struct {
 	// Spool is a folder to which standard input and pipes are copied, so that they can be read twice.
 	// The caller removes it. It is required only for such input.
 	Spool string
+
+	// MayBeEmpty, unless nil, says whether a path that has no files to read is passed over, where otherwise it is an error.
+	MayBeEmpty func(path string) bool
+	// Choose, unless nil, takes the listed files before any is opened, and returns those to read. Neither reaches workers.
+	Choose func(listed []File) ([]File, error)
 }
 
 // flag returns the name of a reading flag as this collection's user types it.

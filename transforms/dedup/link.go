@@ -8,10 +8,9 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/spaolacci/murmur3"
 
 	"example.com/simjoin/algorithms/dedup"
-	"example.com/simjoin/algorithms/text"
+	joinalgo "example.com/simjoin/algorithms/join"
 	"example.com/simjoin/internal/blocks"
 	"example.com/simjoin/internal/pool"
 	"example.com/simjoin/internal/wire"
@@ -55,7 +54,7 @@ func (p *Packer) Add(place uint64, document, block []byte) bool {
 	case sketch == nil:
 		return false
 	case p.scatter != nil:
-		p.addKeys(place, p.Keys(sketch), block)
+		p.addKeys(place, p.KeysInBlock(sketch, block))
 	default:
 		p.records.Places = append(p.records.Places, place)
 		if p.records.Values.Data = appendWords(p.records.Values.Data, sketch); len(p.records.Values.Data) >= blockBytes {
@@ -65,14 +64,8 @@ func (p *Packer) Add(place uint64, document, block []byte) bool {
 	return true
 }
 
-func (p *Packer) addKeys(place uint64, keys []uint64, block []byte) {
+func (p *Packer) addKeys(place uint64, keys []uint64) {
 	var whole uint64
-	if len(block) > 0 {
-		salt := murmur3.Sum64(block)
-		for i := range keys {
-			keys[i] = text.Mix(keys[i] + salt)
-		}
-	}
 	for _, key := range keys {
 		whole += key
 	}
@@ -85,7 +78,11 @@ func (p *Packer) addKeys(place uint64, keys []uint64, block []byte) {
 	size := p.plan.keyRowBytes()
 	for _, key := range keys {
 		cell, _ := bits.Mul64(key, uint64(p.plan.Cells))
-		binary.LittleEndian.PutUint32(p.plan.Place.Put(p.scatter.Row(int(cell), size), place), uint32(key))
+		if row := p.plan.Place.Put(p.scatter.Row(int(cell), size), place); len(row) == 4 {
+			binary.LittleEndian.PutUint32(row, uint32(key))
+		} else {
+			binary.LittleEndian.PutUint64(row, key)
+		}
 	}
 }
 
@@ -148,15 +145,15 @@ func (fn *linkFn) ProcessElement(_ int, next func(*[]byte) bool, emit func([]byt
 			}
 		}
 		if linker.Held() >= heldLinks {
-			fn.sendLinks(linker, send)
+			SendPairs(fn.plan.LinkFormat(), linker.Take(), send)
 		}
 		return nil
 	}, emit)
 }
 
-func (fn *linkFn) sendLinks(linker *dedup.Linker, send func([]byte)) {
-	format := fn.plan.LinkFormat()
-	for links := range slices.Chunk(linker.Take(), blockBytes/format.Size()) {
+// SendPairs packs links or candidates into blocks.
+func SendPairs(format join.PairFormat, pairs []joinalgo.Pair, send func([]byte)) {
+	for links := range slices.Chunk(pairs, blockBytes/format.Size()) {
 		block := make([]byte, len(links)*format.Size())
 		for i, link := range links {
 			format.Put(block[i*format.Size():], link)
@@ -168,7 +165,7 @@ func (fn *linkFn) sendLinks(linker *dedup.Linker, send func([]byte)) {
 func (fn *linkFn) FinishBundle(emit func([]byte)) error {
 	linkers, err := fn.crew.Finish(emit)
 	for _, linker := range linkers {
-		fn.sendLinks(linker, emit)
+		SendPairs(fn.plan.LinkFormat(), linker.Take(), emit)
 	}
 	return err
 }

@@ -35,6 +35,8 @@ type Plan struct {
 	ShuffleBytes float64
 	// Join finds the nominated pairs, if the method has no keys.
 	Join *join.Plan
+	// History, if any, is set by [Plan.SetHistory].
+	History History
 	// MaxComponentBytes is the most text that a component may have. A reducer needs a few times as much memory.
 	MaxComponentBytes int64
 }
@@ -62,8 +64,14 @@ func NewPlan(rule dedup.Plan, documents int64, maxPlace uint64, sample [][]byte)
 	return p, nil
 }
 
-// keyRowBytes is the size of a row of the first shuffle: a place, and the low 32 bits of a key.
-func (p *Plan) keyRowBytes() int { return int(p.Place) + 4 }
+// keyRowBytes is the size of a row of the first shuffle: a place, and the low 32 bits of a key, or all 64 to look it up
+// in a history.
+func (p *Plan) keyRowBytes() int {
+	if p.History != nil {
+		return int(p.Place) + 8
+	}
+	return int(p.Place) + 4
+}
 
 // LinkFormat is the layout of the blocks that [Link] returns.
 func (p *Plan) LinkFormat() join.PairFormat {

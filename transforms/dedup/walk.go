@@ -35,7 +35,7 @@ func (p *Plan) NewRouter(textBytes int64, send func(key int, block []byte)) *Rou
 	// A group holds many components, and is larger than a join's cell since a row is a whole text.
 	const cellsPerGroup = 4
 	groups := max(joinalgo.CellsFor(float64(textBytes)/cellsPerGroup), 1)
-	r := &Router{scatter: blocks.NewScatter(groups, 2, float64(textBytes)), place: p.Place, groups: groups}
+	r := &Router{scatter: blocks.NewScatter(groups, candidateTag+1, float64(textBytes)), place: p.Place, groups: groups}
 	r.scatter.Send = blocks.To(send)
 	return r
 }
@@ -70,17 +70,23 @@ func Walk(s beam.Scope, documents beam.PCollection, plan *Plan) (verdicts, diges
 type walkFn struct {
 	Plan []byte
 
-	plan *Plan
-	crew *pool.Crew[*walker, []byte]
+	plan    *Plan
+	history HistoryReader
+	crew    *pool.Crew[*walker, []byte]
 }
 
 func (fn *walkFn) Setup() (err error) {
-	fn.plan, err = wire.Decode[*Plan](fn.Plan)
+	if fn.plan, err = wire.Decode[*Plan](fn.Plan); err == nil && fn.plan.History != nil {
+		fn.history = fn.plan.History.Open()
+	}
 	return err
 }
 
 func (fn *walkFn) StartBundle(ctx context.Context, _, _ func([]byte)) {
-	fn.crew = pool.New[*walker, []byte](ctx, func() *walker { return &walker{Walker: fn.plan.NewWalker(), plan: fn.plan} })
+	fn.crew = pool.New[*walker, []byte](ctx, func() *walker {
+		fetch := func(numbers []uint64) ([]dedup.Document, error) { return fn.history.Fetch(ctx, numbers) }
+		return &walker{Walker: fn.plan.NewWalker(), plan: fn.plan, earlier: candidateQueue{fetch: fetch}}
+	})
 }
 
 func (fn *walkFn) ProcessElement(_ int, next func(*[]byte) bool, emit, _ func([]byte)) error {
@@ -101,6 +107,7 @@ func (fn *walkFn) Teardown() { fn.crew.Stop() }
 type walker struct {
 	*dedup.Walker
 	plan      *Plan
+	earlier   candidateQueue
 	digester  dedup.Digester
 	rows      []routedRow
 	documents []dedup.Document
@@ -115,7 +122,7 @@ type routedRow struct {
 }
 
 func (w *walker) walkGroup(group [][]byte, send func([]byte), poll func() error) error {
-	w.rows = w.rows[:0]
+	group, w.rows = w.earlier.start(group), w.rows[:0]
 	for i, block := range group {
 		for rest := block[1:]; len(rest) > 0; _, rest = w.cutDocument(rest) {
 			w.rows = append(w.rows, routedRow{w.plan.Place.Get(rest), uint32(i), uint32(len(block) - len(rest))})
@@ -131,13 +138,8 @@ func (w *walker) walkGroup(group [][]byte, send func([]byte), poll func() error)
 		if !last && w.rows[i+1].component == row.component {
 			continue
 		}
-		if err := w.walkComponent(poll); err != nil {
+		if err := w.walkComponent(row.component, send, poll); err != nil {
 			return err
-		}
-		for _, r := range w.removals {
-			if w.verdicts = verdictOf(r).Append(w.verdicts); len(w.verdicts) >= blockBytes {
-				w.flush(send)
-			}
 		}
 		w.documents = w.documents[:0]
 	}
@@ -154,7 +156,9 @@ func (w *walker) cutDocument(row []byte) (d dedup.Document, rest []byte) {
 	return d, rest
 }
 
-func (w *walker) walkComponent(poll func() error) error {
+// walkComponent takes a component's earlier documents in portions, so that its memory does not grow with the history. Until
+// the last, only removals for references stand, since a later portion may remove the document that another one names.
+func (w *walker) walkComponent(component uint64, send func([]byte), poll func() error) (err error) {
 	var textBytes int64
 	for i := range w.documents {
 		textBytes += int64(len(w.documents[i].Text))
@@ -162,10 +166,30 @@ func (w *walker) walkComponent(poll func() error) error {
 	if err := w.plan.CheckComponent(int64(len(w.documents)), textBytes); err != nil {
 		return err
 	}
-	w.removals = w.removals[:0]
-	err := w.Walk(w.documents, func(r dedup.Removal) { w.removals = append(w.removals, r) }, poll)
-	w.digester.Add(w.removals)
-	return err
+	for len(w.documents) > 0 {
+		if w.documents, err = w.earlier.appendNext(w.documents, component, max(textBytes, portionBytes)); err != nil {
+			return err
+		}
+		last := !w.earlier.has(component)
+		w.removals = w.removals[:0]
+		err := w.Walk(w.documents, func(r dedup.Removal) {
+			if last || r.Kept.Reference {
+				w.removals = append(w.removals, r)
+			}
+		}, poll)
+		w.digester.Add(w.removals)
+		for _, r := range w.removals {
+			if w.verdicts = verdictOf(r).Append(w.verdicts); len(w.verdicts) >= blockBytes {
+				w.flush(send)
+			}
+		}
+		if last || err != nil {
+			return err
+		}
+		w.documents = undecided(w.documents, w.removals)
+	}
+	w.earlier.skip(component)
+	return nil
 }
 
 func (w *walker) flush(send func([]byte)) {
