@@ -16,21 +16,24 @@ import (
 
 const about = `
 dedup --input 'crawl/*.jsonl.gz' --output clean/
+dedup --input 'gs://b/crawl/**' --state gs://b/state --output gs://b/clean/2027-01-02
 dedup why --input 'crawl/*.jsonl.gz' ID1 ID2
 
 Removes each document whose exact similarity to a kept one reaches the threshold, and writes kept/, removed.csv,
-report.html and summary.json. The second form prints the similarity of two records, and what differs.
+report.html and summary.json. With --state, it takes only new files and compares them with all that earlier runs kept;
+see dedup state --help. dedup why prints the similarity of two records, and what differs.
 `
 
 func main() {
+	subcommand := cli.Subcommand("why", "state")
+	if subcommand == "state" {
+		stateMain()
+	}
 	command := cli.New("dedup", about)
 	options := addFlags(command)
-	why := len(os.Args) > 1 && os.Args[1] == "why"
+	why := subcommand == "why"
 	if why {
-		// Package flag stops at the first id, so ids that come before the flags go after them.
-		rest := os.Args[2:]
-		ids := max(slices.IndexFunc(rest, func(arg string) bool { return strings.HasPrefix(arg, "-") }), 0)
-		os.Args, command.Args = slices.Concat(os.Args[:1], rest[ids:], rest[:ids]), 2
+		takeIDs(command, 2)
 	}
 	command.Main(func(ctx context.Context, runner job.Runner) (fmt.Stringer, error) {
 		o := options()
@@ -48,6 +51,13 @@ func main() {
 	})
 }
 
+// takeIDs lets a command have that many ids. Package flag stops at the first, so those before the flags go after them.
+func takeIDs(command *cli.Command, most int) {
+	rest := os.Args[1:]
+	ids := max(slices.IndexFunc(rest, func(arg string) bool { return strings.HasPrefix(arg, "-") }), 0)
+	os.Args, command.Args = slices.Concat(os.Args[:1], rest[ids:], rest[:ids]), most
+}
+
 // addFlags returns a function that gives the options once the flags are parsed.
 func addFlags(command *cli.Command) func() dedup.Options {
 	var o dedup.Options
@@ -62,7 +72,9 @@ func addFlags(command *cli.Command) func() dedup.Options {
 	cli.ColumnsVar(&o.Input.BlockBy, "block_by", "compare only documents that are equal in `COLUMNS`")
 	flag.BoolVar(&o.Sketches, "sketches", false, "also write each document's sketch to sketches.csv")
 	flag.BoolVar(&o.Explain, "explain", false, "print the plan and its forecast, and run nothing")
-	command.First("output", "threshold", "tokens", "keep", "method", "recall", "block_by", "sketches", "explain")
+	flag.StringVar(&o.State, "state", "", "`FOLDER`: where scheduled runs store what they keep, text included")
+	flag.StringVar(&o.MaxRemoved, "max_removed", "", "fail, and write nothing, if more than this `FRACTION` of the documents would be removed")
+	command.First("output", "state", "max_removed", "threshold", "tokens", "keep", "method", "recall", "block_by", "sketches", "explain")
 
 	cli.ColumnsVar(&againstBlockBy, "against_block_by", "the same for --against")
 	cli.CountVar(&o.Bits, "bits", "`N`: the width of a SimHash; 64, 128 or 256 (default 128)")
@@ -70,10 +82,12 @@ func addFlags(command *cli.Command) func() dedup.Options {
 	cli.SizeVar(&o.MaxComponentBytes, "max_component_bytes", "refuse linked documents that have more than `SIZE` of text (default 1GiB)")
 	cli.SizeVar(&o.MaxMemory, "max_memory", "refuse a local job that is forecast to need more than `SIZE` (default: the machine's memory)")
 	flag.StringVar(&o.WorkDir, "work_dir", "", "`FOLDER`: where files are staged; every worker must reach it (default: inside --output)")
-	command.Lesser("against_block_by", "bits", "raw_cells", "max_component_bytes", "max_memory", "work_dir")
+	flag.StringVar(&o.OnChanged, "on_changed", "", "`ACTION` for a file that has changed since a run took it; refuse, skip or reread (default refuse)")
+	command.AddLogFormat()
+	command.Lesser("on_changed", "log_format", "against_block_by", "bits", "raw_cells", "max_component_bytes", "max_memory", "work_dir")
 
 	return func() dedup.Options {
-		o.Against = o.Input
+		o.Against, o.Log = o.Input, command.Log
 		o.Input.Options, o.Against.Options = reading.Options()
 		cli.Twin(&o.Against.BlockBy, againstBlockBy, "block_by")
 		return o

@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -36,6 +37,8 @@ type Command struct {
 	SummaryIsResult bool
 	// Args is how many arguments may follow the flags; see [flag.Args].
 	Args int
+	// Log is nil unless the user asked for JSON; see [Command.AddLogFormat].
+	Log *slog.Logger
 }
 
 // New begins a command. The text about it heads the help, and starts with an example.
@@ -72,13 +75,11 @@ func (c *Command) Main(work Job) {
 	case err == nil, errors.Is(err, flag.ErrHelp), errors.Is(err, runner.ErrDryRun):
 		os.Exit(0)
 	case errors.As(err, &usage):
-		fmt.Fprintf(os.Stderr, "%s: %s (see --help)\n", c.name, oneLine(err))
-		os.Exit(2)
+		c.fail(2, oneLine(err)+" (see --help)")
 	case errors.Is(err, syscall.EPIPE):
 		err = errors.New("the output was closed before the whole result was written")
 	}
-	fmt.Fprintf(os.Stderr, "%s: %s\n", c.name, oneLine(err))
-	os.Exit(1)
+	c.fail(1, oneLine(err))
 }
 
 func oneLine(err error) string {
@@ -126,6 +127,8 @@ func (c *Command) run(work Job) (err error) {
 		return err
 	case c.SummaryIsResult:
 		fmt.Print(printable(summary.String()))
+	case c.Log != nil:
+		c.Log.Info("done", "summary", summary)
 	default:
 		fmt.Fprint(os.Stderr, printable(summary.String()))
 	}
