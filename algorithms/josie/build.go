@@ -1,6 +1,7 @@
 package josie
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -8,7 +9,7 @@ import (
 	"example.com/simjoin/internal/paged"
 )
 
-// Build indexes the sets, whose sizes must add up to at most [MaxValues]. No set may repeat a value. The index does not
+// Build indexes sets that are within [MaxSets] and [MaxValues]. No set may repeat a value. The index does not
 // depend on the order of a set's values.
 func Build(sets [][]uint64) *Index {
 	values, owners, starts := scatter(sets)
@@ -20,9 +21,9 @@ func Build(sets [][]uint64) *Index {
 		g.group(values[from:to], owners[from:to], m.add)
 	}
 	x := &Index{}
-	rank := x.layLists(&m)
-	x.laySets(sets, m.weights, rank)
-	x.layDictionary(slices.Concat(m.dictionary...), rank)
+	rank, order := x.orderLists(&m)
+	x.layPostings(sets, &m, order)
+	x.layDictionary(m.dictionary, rank)
 	return x
 }
 
@@ -160,66 +161,76 @@ func (m *merger) intern(sets []uint32) uint32 {
 	return fresh
 }
 
-// layLists stores the lists in order of length, and returns the number that each has in that order.
-func (x *Index) layLists(m *merger) (rank []uint32) {
-	rank = make([]uint32, len(m.weights))
-	nextOfLength := make([]uint32, len(m.ofOneSet)+1)
+// orderLists numbers the lists by length. It returns the number of each, and the list that has each number.
+func (x *Index) orderLists(m *merger) (rank, order []uint32) {
+	rank, order = make([]uint32, len(m.weights)), make([]uint32, len(m.weights))
+	ofLength := make([]uint32, len(m.ofOneSet)+1)
 	for n := range rank {
-		nextOfLength[len(m.list(uint32(n)))]++
+		ofLength[len(m.list(uint32(n)))]++
 	}
-	accumulate(nextOfLength)
-	starts := make([]uint32, len(rank)+1)
+	var runs []run
+	var next run
+	for length, count := range ofLength {
+		if ofLength[length] = next.firstList; count > 0 {
+			runs = append(runs, run{next.firstList, next.firstPosting, uint32(length)})
+			next = run{next.firstList + count, next.firstPosting + count*uint32(length), 0}
+		}
+	}
+	x.runs = paged.Of(append(runs, next))
 	for n := range rank {
-		length := len(m.list(uint32(n)))
-		rank[n] = nextOfLength[length]
-		starts[rank[n]] = uint32(length)
-		nextOfLength[length]++
+		free := &ofLength[len(m.list(uint32(n)))]
+		rank[n], order[*free] = *free, uint32(n)
+		*free++
 	}
-	accumulate(starts)
-	postings := make([]uint32, len(m.members))
-	for n, list := range rank {
-		copy(postings[starts[list]:], m.list(uint32(n)))
-	}
-	x.listStarts, x.postings = paged.Of(starts), paged.Of(postings)
-	return rank
+	return rank, order
 }
 
-// laySets stores the lists of each set, and the position of each posting in its set.
-func (x *Index) laySets(sets [][]uint64, weights, rank []uint32) {
-	listStarts, postings := x.listStarts.All(), x.postings.All()
+// layPostings stores the lists and the sets.
+func (x *Index) layPostings(sets [][]uint64, m *merger, order []uint32) {
 	starts := make([]uint32, len(sets)+1)
-	for _, set := range postings {
+	for _, set := range m.members {
 		starts[set]++
 	}
 	accumulate(starts)
 	cursors := make([]struct{ next, left uint32 }, len(sets))
-	for set := range cursors {
-		cursors[set].next, cursors[set].left = starts[set], uint32(len(sets[set]))
-	}
-	ranked := make([]uint32, len(rank))
-	for n, list := range rank {
-		ranked[list] = weights[n]
-	}
-	lists, left := make([]uint32, len(postings)), make([]uint16, len(postings))
-	for list, weight := range ranked {
-		for at := listStarts[list]; at < listStarts[list+1]; at++ {
-			c := &cursors[postings[at]]
-			lists[c.next] = uint32(list)
-			c.next, c.left = c.next+1, c.left-weight
-			left[at] = uint16(min(c.left, manyLeft))
+	var records []record
+	for set, values := range sets {
+		cursors[set].next, cursors[set].left = starts[set], uint32(len(values))
+		if len(records) == 0 || uint32(len(values)) > records[len(records)-1].size {
+			records = append(records, record{uint32(set), uint32(len(values))})
 		}
 	}
-	x.setStarts, x.setLists, x.left = paged.Of(starts), paged.Of(lists), paged.Of(left)
+	lists, postings := make([]uint32, len(m.members)), make([]posting, 0, len(m.members))
+	for list, n := range order {
+		weight := m.weights[n]
+		for _, set := range slices.Backward(m.list(n)) {
+			c := &cursors[set]
+			lists[c.next] = uint32(list)
+			c.next, c.left = c.next+1, c.left-weight
+			postings = append(postings, posting(set<<8)|posting(codeOf(c.left)))
+		}
+	}
+	x.postings, x.setStarts, x.setLists, x.records = paged.Of(postings), paged.Of(starts), paged.Of(lists), paged.Of(records)
 }
 
-func (x *Index) layDictionary(dictionary []entry, rank []uint32) {
-	const bucketEntries = 4 // at most, on average: about a cache line
-	width := bits.Len(uint(len(dictionary) / bucketEntries))
-	buckets := make([]uint32, 1<<width+1)
-	for i, e := range dictionary {
-		dictionary[i].list = rank[e.list]
-		buckets[e.value()>>(64-width)]++
+func (x *Index) layDictionary(pieces [][]entry, rank []uint32) {
+	homes := 1
+	for _, piece := range pieces {
+		homes += len(piece) * 4 / 3
 	}
-	accumulate(buckets)
-	x.buckets, x.dictionary = paged.Of(buckets), paged.Of(dictionary)
+	gap := entry{math.MaxUint32, math.MaxUint32, absent}
+	dictionary := make([]entry, 0, homes+homes/64+2*window)
+	fillTo := func(end int) {
+		for len(dictionary) < end {
+			dictionary = append(dictionary, gap)
+		}
+	}
+	for _, piece := range pieces {
+		for _, e := range piece {
+			fillTo(home(e.value(), homes))
+			dictionary = append(dictionary, entry{e.low, e.high, rank[e.list]})
+		}
+	}
+	fillTo(homes + window)
+	x.dictionary = paged.Of(append(dictionary, entry{list: uint32(homes)}))
 }

@@ -8,10 +8,18 @@ import (
 // The cost model affects the speed and never the answer. Its constants are nanoseconds on an index that is mapped into
 // memory, from BenchmarkCosts.
 const (
-	listCost, postingCost = 30, 1.2  // to read a list: once, and for each posting
-	setCost, entryCost    = 150, 0.6 // to read a set: once, and for each of its lists that is scanned
-	probeCost             = 40       // to look for one list in a set, in place of scanning
-	weighCost             = 6        // to weigh one candidate
+	listCost, postingCost = 30, 1.2 // to read a list: once, and for each posting
+	setCost, entryCost    = 150, 1  // to read a set: once, and for each of its lists that is scanned
+	probeCost             = 40      // to look for one list in a set, in place of scanning
+	weighCost             = 6       // to weigh one candidate
+)
+
+// These were the fastest of 1 to 4 on the generated lake of the benchmarks.
+const (
+	// optimism allows for the later lists being longer, so that a set's matches come faster than they have so far.
+	optimism = 4
+	// eagerness is how many times the cost of the next batch may be spent on sets in order to raise the bar.
+	eagerness = 3
 )
 
 // listsCost is the cost of reading the terms from one up to another.
@@ -20,14 +28,14 @@ func (s *Searcher) listsCost(from, to int) float32 {
 }
 
 // readCost is the cost of reading the rest of a set.
-func (s *Searcher) readCost(t tally) float32 {
-	return setCost + float32(min(uint32(float32(uint16(t))*entryCost), uint32(s.end()-s.next)*probeCost))
+func (s *Searcher) readCost(set uint32) float32 {
+	return setCost + min(float32(s.left(set))*entryCost, float32(s.end()-s.next)*probeCost)
 }
 
 // batchEnd chooses the lists to read before the candidates are next weighed: enough of them that weighing stays a small
-// part of the work, and all of them if there is little to gain. It stops short of a list that is much the longest.
+// part of the work, and all of them if there is little to gain.
 func (s *Searcher) batchEnd() int {
-	const share = 4
+	const share = 3
 	pause := float32(len(s.candidates)*weighCost + max(s.results.limit, 1)*setCost/2)
 	budget := max(share*pause, s.listsCost(0, s.next)/2)
 	if s.listsCost(s.next, s.end()) < 2*budget {
@@ -42,8 +50,8 @@ func (s *Searcher) prefixEnd(bar score) int {
 }
 
 // rate estimates the share of the query's values that a candidate has, from the share that it has had so far.
-func (s *Searcher) rate(c candidate, t tally) float32 {
-	return float32(t.matches()) / float32(c.since-s.terms[s.next].values)
+func (s *Searcher) rate(set uint32) float32 {
+	return float32(s.matches(set)) / float32(s.terms[0].values-s.terms[s.next].values)
 }
 
 // weigh drops the candidates that cannot win, and reads those that are worth more than the next batch of lists.
@@ -51,24 +59,28 @@ func (s *Searcher) weigh() {
 	if s.results.limit > 0 {
 		s.raiseBar()
 	}
+	if len(s.read) > 0 || !s.inPrefix(s.next) {
+		s.sift()
+	}
 	if !s.inPrefix(s.next) && s.setsBeatLists() {
-		for _, c := range s.candidates {
-			s.readSet(c.set)
+		for _, set := range s.candidates {
+			s.readSet(set)
 		}
 		s.sift()
 	}
 }
 
-// sift drops the candidates that are settled or ruled out.
+// sift drops the candidates that have been read or ruled out.
 func (s *Searcher) sift() {
-	remaining, n := s.terms[s.next].values, 0
-	for _, c := range s.candidates {
-		t := s.tallies[c.set]
-		open, able := oneIf(t < settled), oneIf(scoreOf(t.bound(remaining), c.set) > s.results.bar)
-		s.tallies[c.set], s.candidates[n] = t&-tally(able|(1-open)), c
-		n += open & able
+	t, bar, remaining, kept := s.tallies, s.results.bar, s.terms[s.next].values, 0
+	for _, set := range s.candidates {
+		s.candidates[kept] = set
+		kept += oneIf(scoreOf(t.bound(set, remaining), set) > bar)
 	}
-	s.candidates = s.candidates[:n]
+	for _, set := range s.read {
+		s.exclude(int(set))
+	}
+	s.candidates, s.read = s.candidates[:kept], s.read[:0]
 }
 
 // raiseBar reads the candidates with the best estimates, if the bar that these promise would save more than they cost:
@@ -76,34 +88,34 @@ func (s *Searcher) sift() {
 func (s *Searcher) raiseBar() {
 	remaining := s.terms[s.next].values
 	s.promising.reset(s.results.limit, s.results.bar)
-	for _, c := range s.candidates {
-		t := s.tallies[c.set]
-		expected := t.matches() + uint32(s.rate(c, t)*float32(remaining))
-		s.promising.offer(scoreOf(min(expected, t.bound(remaining)), c.set))
+	for _, set := range s.candidates {
+		expected := s.matches(set) + uint32(s.rate(set)*float32(remaining)*optimism)
+		if scoreOf(expected, set) > s.promising.bar {
+			s.promising.offer(scoreOf(min(expected, s.bound(set, remaining)), set))
+		}
 	}
 	s.projected.reset(s.results.limit, s.results.bar)
 	s.projected.scores = append(s.projected.scores, s.results.scores...)
 	var cost float32
 	for _, estimate := range s.promising.scores {
 		s.projected.offer(estimate)
-		cost += s.readCost(s.tallies[estimate.set()])
+		cost += s.readCost(estimate.set())
 	}
-	if s.gain(s.projected.bar, cost) > cost {
+	// Sets get cheaper to read as the lists go by, so they wait until the next batch is worth shortening.
+	if min(s.gain(s.projected.bar, cost), eagerness*s.listsCost(s.next, s.batchEnd())) > cost {
 		slices.Sort(s.promising.scores)
 		for _, estimate := range slices.Backward(s.promising.scores) {
 			s.readSet(estimate.set())
 		}
 	}
-	s.sift()
 }
 
 // gain estimates what a higher bar would save. It stops counting at enough.
 func (s *Searcher) gain(bar score, enough float32) float32 {
 	gain := s.listsCost(s.prefixEnd(bar), s.prefixEnd(s.results.bar))
 	for i := 0; i < len(s.candidates) && gain <= enough && bar > s.results.bar; i++ {
-		set := s.candidates[i].set
-		if t := s.tallies[set]; scoreOf(t.bound(s.terms[s.next].values), set) <= bar {
-			gain += s.readCost(t)
+		if set := s.candidates[i]; scoreOf(s.bound(set, s.terms[s.next].values), set) <= bar {
+			gain += s.readCost(set)
 		}
 	}
 	return min(gain, s.listsCost(s.next, s.end()))
@@ -115,14 +127,16 @@ func (s *Searcher) setsBeatLists() bool {
 	end := s.batchEnd()
 	after := s.terms[end].values
 	batch := float32(s.terms[s.next].values - after)
+	all := s.listsCost(s.next, s.end())
 	var now, later float32
-	for _, c := range s.candidates {
-		t := s.tallies[c.set]
-		cost := s.readCost(t)
-		now += cost
-		if scoreOf(t.bound(after)+uint32(s.rate(c, t)*batch), c.set) > s.results.bar {
+	for _, set := range s.candidates {
+		cost := s.readCost(set)
+		if now += cost; now > all {
+			return false
+		}
+		if scoreOf(s.bound(set, after)+uint32(s.rate(set)*batch), set) > s.results.bar {
 			later += cost
 		}
 	}
-	return now < min(s.listsCost(s.next, end)+later, s.listsCost(s.next, s.end()))
+	return now < s.listsCost(s.next, end)+later
 }

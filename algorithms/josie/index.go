@@ -16,31 +16,63 @@ package josie
 import (
 	"math"
 	"math/bits"
+	"runtime"
 	"slices"
+	"sort"
 
 	"example.com/simjoin/internal/paged"
 )
 
-// MaxValues bounds the sum of the sizes of an index's sets.
-const MaxValues = math.MaxInt32
+// Bounds on the number of an index's sets, and on the sum of their sizes.
+const (
+	MaxSets   = 1 << 24
+	MaxValues = math.MaxInt32
+)
 
-// manyLeft stands for that many values or more.
-const manyLeft = math.MaxUint16
-
-// An Index holds sets of well-mixed 64-bit hashes, numbered from 0. Reading it may panic as a [paged.Array] does.
+// An Index holds sets of well-mixed 64-bit hashes, numbered from 0. It is fastest if their sizes tend to rise with their
+// numbers. Reading it may panic as a [paged.Array] does.
 type Index struct {
-	// The dictionary is sorted by value. Buckets has the first entry for each setting of the values' top bits.
-	buckets    paged.Array[uint32]
+	// The dictionary is sorted by value, apart from gaps, which put each entry at or soon after its home.
 	dictionary paged.Array[entry]
-	// Lists are numbered from the shortest. A posting is a set, and how many of that set's values are in later lists.
-	listStarts paged.Array[uint32]
-	postings   paged.Array[uint32]
-	left       paged.Array[uint16]
+	// Lists are numbered from the shortest, so a few runs say where all of them are. A list has its last set first.
+	runs     paged.Array[run]
+	postings paged.Array[posting]
 	// Each set is its lists, in order.
 	setStarts paged.Array[uint32]
 	setLists  paged.Array[uint32]
+	// records has each set that is larger than all before it.
+	records paged.Array[record]
 }
 
+// A run is the lists of one length. The last run is empty.
+type run struct{ firstList, firstPosting, length uint32 }
+
+type record struct{ set, size uint32 }
+
+// A posting is a set, above a byte that bounds how many of its values are in later lists.
+type posting uint32
+
+func (p posting) set() uint32 { return uint32(p >> 8) }
+
+// leftOf gives the bound that each byte stands for: exact below 32, and otherwise at most a sixteenth too high.
+var leftOf = func() (bounds [256]uint32) {
+	for code := range uint32(len(bounds)) {
+		if bounds[code] = code; code >= 32 {
+			bounds[code] = (16 + code%16) << (code/16 - 1)
+		}
+	}
+	bounds[len(bounds)-1] = MaxValues
+	return bounds
+}()
+
+// codeOf returns the least byte whose bound is at least left.
+func codeOf(left uint32) uint8 {
+	shift := uint32(max(bits.Len32(left), 5) - 5)
+	return uint8(min(16*shift+(left+1<<shift-1)>>shift, 255))
+}
+
+// An entry gives the list of a value. A gap has the greatest value and the list absent. The last entry of a dictionary
+// has the number of homes in place of a list.
 type entry struct{ low, high, list uint32 }
 
 func (e entry) value() uint64 { return uint64(e.high)<<32 | uint64(e.low) }
@@ -48,14 +80,22 @@ func (e entry) value() uint64 { return uint64(e.high)<<32 | uint64(e.low) }
 // Fields names the arrays of the index, for storing it.
 func (x *Index) Fields() paged.Fields {
 	return paged.Fields{
-		"buckets": &x.buckets, "dictionary": &x.dictionary,
-		"list_starts": &x.listStarts, "list_sets": &x.postings, "list_left": &x.left,
-		"set_starts": &x.setStarts, "set_lists": &x.setLists,
+		"dictionary": &x.dictionary, "list_runs": &x.runs, "postings": &x.postings,
+		"set_starts": &x.setStarts, "set_lists": &x.setLists, "set_records": &x.records,
 	}
 }
 
 func (x *Index) sets() int  { return x.setStarts.Len() - 1 }
-func (x *Index) lists() int { return x.listStarts.Len() - 1 }
+func (x *Index) lists() int { return int(x.runs.At(x.runs.Len() - 1).firstList) }
+
+// firstOfSize returns the first set that has at least so many values.
+func (x *Index) firstOfSize(size uint32) uint32 {
+	records := x.records.All()
+	if at := sort.Search(len(records), func(i int) bool { return records[i].size >= size }); at < len(records) {
+		return records[at].set
+	}
+	return uint32(x.sets())
+}
 
 // listsOf returns the lists that a set is in.
 func (x *Index) listsOf(set uint32) []uint32 {
@@ -66,31 +106,37 @@ func (x *Index) listsOf(set uint32) []uint32 {
 // absent is the list of a value that no set has.
 const absent = math.MaxUint32
 
+// window is how many entries a look-up reads at once. The dictionary has that many after the last home.
+const window = 6
+
+// home returns where a value belongs in a dictionary with so many homes.
+func home(value uint64, homes int) int {
+	at, _ := bits.Mul64(value, uint64(homes))
+	return int(at)
+}
+
 // lookUp appends the list of each value. It works in passes over a few values, so that their cache misses overlap.
 func (x *Index) lookUp(lists []uint32, values []uint64) []uint32 {
 	const group = 64
-	var starts, ends, firsts [group]uint32
-	var found [group][]entry
-	shift := 64 - bits.TrailingZeros(uint(x.buckets.Len()-1))
+	var windows [group]*[window]entry
+	var lasts [group]uint64
+	homes := int(x.dictionary.At(x.dictionary.Len() - 1).list)
 	for values := range slices.Chunk(values, group) {
 		for i, value := range values {
-			bucket := x.buckets.Slice(int(value>>shift), int(value>>shift)+2)
-			starts[i], ends[i] = bucket[0], bucket[1]
+			at := home(value, homes)
+			windows[i] = (*[window]entry)(x.dictionary.Slice(at, at+window))
 		}
-		for i := range values {
-			found[i] = x.dictionary.Slice(int(starts[i]), int(ends[i]))
-		}
-		for i, entries := range found[:len(values)] {
-			if len(entries) > 0 {
-				firsts[i] = entries[0].list | entries[len(entries)-1].list // only to bring them into the cache
-			}
+		for i, w := range windows[:len(values)] {
+			lasts[i] = w[window-1].value()
+			touch(w[0].low)
 		}
 		for i, value := range values {
-			list := firsts[i] | absent
-			for _, e := range found[i] {
-				if e.value() == value {
-					list = e.list
-				}
+			list := uint32(absent)
+			for _, e := range windows[i] {
+				list &= e.list | uint32(-oneIf(e.value() != value))
+			}
+			if lasts[i] <= value && list == absent {
+				list = x.lookFurther(value, home(value, homes)+window)
 			}
 			lists = append(lists, list)
 		}
@@ -98,9 +144,23 @@ func (x *Index) lookUp(lists []uint32, values []uint64) []uint32 {
 	return lists
 }
 
+func (x *Index) lookFurther(value uint64, at int) uint32 {
+	for ; at < x.dictionary.Len()-1; at++ {
+		if e := x.dictionary.At(at); e.value() > value {
+			break
+		} else if e.value() == value && e.list != absent {
+			return e.list
+		}
+	}
+	return absent
+}
+
+// touch makes the compiler keep a load whose only purpose is to fill the cache.
+func touch[T any](loaded T) { runtime.KeepAlive(loaded) }
+
 // Values returns a function that gives back the values of a set, in no particular order. It reads the whole dictionary.
 func (x *Index) Values() func(set int) []uint64 {
-	dictionary := x.dictionary.All()
+	dictionary := slices.DeleteFunc(slices.Clone(x.dictionary.Slice(0, x.dictionary.Len()-1)), func(e entry) bool { return e.list == absent })
 	starts := make([]uint32, x.lists()+1)
 	for _, e := range dictionary {
 		starts[e.list]++

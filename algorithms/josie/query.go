@@ -44,12 +44,27 @@ func (s *Searcher) Load(x *Index, values []uint64) {
 	}
 	s.terms = append(s.terms, term{list: absent})
 	s.weighted = s.end()
+	runs := x.runs.All()
 	for i := s.end() - 1; i >= 0; i-- {
 		t, next := &s.terms[i], &s.terms[i+1]
-		ends := x.listStarts.Slice(int(t.list), int(t.list)+2)
-		t.from, t.to = ends[0], ends[1]
-		t.values, t.postings = next.values+t.weight, next.postings+t.to-t.from
+		if runs[len(runs)-1].firstList > t.list {
+			runs = runs[:runsUpTo(runs, t.list)]
+		}
+		r := runs[len(runs)-1]
+		t.from = r.firstPosting + (t.list-r.firstList)*r.length
+		t.to, t.values, t.postings = t.from+r.length, next.values+t.weight, next.postings+r.length
 	}
+}
+
+// runsUpTo returns how many runs begin at or before a list. That is most often nearly all of them.
+func runsUpTo(runs []run, list uint32) int {
+	n := len(runs)
+	for _, step := range [...]int{256, 16, 1} {
+		for n > step && runs[n-step].firstList > list {
+			n -= step
+		}
+	}
+	return n
 }
 
 func (s *Searcher) end() int { return len(s.terms) - 1 }

@@ -1,7 +1,6 @@
 package josie
 
 import (
-	"math"
 	"slices"
 )
 
@@ -22,15 +21,13 @@ type Goal struct {
 
 // search is the state of one search.
 type search struct {
-	next       int     // the first term that has not been read
-	tallies    []tally // by set; all zero between searches
-	candidates []candidate
-	met        []uint32 // scratch for the sets that a batch of lists adds
-	settled    []uint32
-	results    best
-	promising  best
-	projected  best
-	work       Work
+	tallies
+	next    int      // the first term that has not been read
+	read    []uint32 // the candidates that have been read since the last sifting
+	results best
+	// promising and projected are the best estimates, and the results that they would make.
+	promising, projected best
+	work                 Work
 }
 
 // Work counts what a search has read.
@@ -38,30 +35,6 @@ type Work struct{ Postings, Sets int }
 
 // Work returns what the last search read.
 func (s *Searcher) Work() Work { return s.work }
-
-// A tally is a set's matches so far, above the 16 bits that say how many of its values follow the last of them.
-type tally uint64
-
-// settled marks a set that needs no counting. Adding to it does no harm, since the set is not a candidate.
-const settled tally = 1 << 63
-
-func (t tally) matches() uint32 { return uint32(t >> 16) }
-
-func (t tally) left() uint32 {
-	if uint16(t) == manyLeft {
-		return math.MaxInt32
-	}
-	return uint32(uint16(t))
-}
-
-// bound is the position filter: the largest overlap that is possible while so many of the query's values remain.
-func (t tally) bound(remaining uint32) uint32 { return t.matches() + min(t.left(), remaining) }
-
-type candidate struct {
-	set uint32
-	// since is how many of the query's values remained before the batch of lists in which the set was met.
-	since uint32
-}
 
 // Search returns the sets that meet the goal, best first.
 func (s *Searcher) Search(goal Goal) []Match {
@@ -78,49 +51,47 @@ func (s *Searcher) Search(goal Goal) []Match {
 // ReadAll gives the answer of Search by reading all of the query's posting lists. It is the baseline of benchmarks.
 func (s *Searcher) ReadAll(goal Goal) []Match {
 	s.begin(goal)
-	tallies, met, n := s.tallies, s.met, 0
+	s.work.Postings = int(s.terms[0].postings)
+	counts := s.counts[:s.index.sets()]
+	if s.work.Postings < len(counts)/4 {
+		for _, t := range s.terms[:s.end()] {
+			s.meet(s.list(t), 0, t.weight, 0)
+		}
+		return s.finish()
+	}
+	// With so many postings, it is quicker to look at every count afterwards than to note which are in use.
+	clear(counts)
 	for _, t := range s.terms[:s.end()] {
-		for _, set := range s.index.postings.Slice(int(t.from), int(t.to)) {
-			old := tallies[set]
-			tallies[set], met[n] = old+tally(t.weight)<<16, set
-			n += oneIf(old == 0)
+		for _, p := range s.list(t) {
+			counts[p.set()] += t.weight
 		}
 	}
-	for _, set := range met[:n] {
-		s.collect(set)
+	clear(counts[goal.SkipFrom:goal.SkipTo])
+	for set, count := range slices.Backward(counts) {
+		s.results.offer(scoreOf(count, uint32(set)))
 	}
-	s.work.Postings = int(s.terms[0].postings)
 	return s.finish()
 }
 
+func (s *Searcher) list(t term) []posting { return s.index.postings.Slice(int(t.from), int(t.to)) }
+
 func (s *Searcher) begin(goal Goal) {
-	s.tallies, s.met = zeroes(s.tallies, s.index.sets()), zeroes(s.met, s.index.sets()+1)
-	s.next, s.work = 0, Work{}
+	s.reset(s.index.sets(), s.terms[0].values)
+	s.next, s.candidates, s.read, s.work = 0, s.candidates[:0], s.read[:0], Work{}
 	s.results.reset(goal.Top, scoreOf(uint32(max(goal.Least, 1)), noSet)-1)
 	for _, overlap := range goal.Rivals {
 		s.results.offer(scoreOf(uint32(overlap), noSet))
 	}
 	for set := goal.SkipFrom; set < goal.SkipTo; set++ {
-		s.settle(uint32(set))
+		s.exclude(set)
 	}
 }
 
-func (s *Searcher) settle(set uint32) { s.tallies[set], s.settled = settled, append(s.settled, set) }
-
-// collect takes the tally of a set for its overlap.
-func (s *Searcher) collect(set uint32) {
-	s.results.offer(scoreOf(s.tallies[set].matches(), set))
-	s.tallies[set] = 0
-}
-
+// finish takes the counts of any candidates for their overlaps, since all lists have then been read.
 func (s *Searcher) finish() []Match {
-	for _, c := range s.candidates {
-		s.collect(c.set)
+	for _, set := range s.candidates {
+		s.results.offer(scoreOf(s.matches(set), set))
 	}
-	for _, set := range s.settled {
-		s.tallies[set] = 0
-	}
-	s.candidates, s.settled = s.candidates[:0], s.settled[:0]
 	slices.Sort(s.results.scores)
 	matches := make([]Match, 0, len(s.results.scores))
 	for _, score := range slices.Backward(s.results.scores) {
@@ -134,53 +105,44 @@ func (s *Searcher) finish() []Match {
 // inPrefix is the prefix filter: it reports whether a set that is first met in a term's list could still be wanted.
 func (s *Searcher) inPrefix(term int) bool { return scoreOf(s.terms[term].values, 0) > s.results.bar }
 
-// readLists reads the terms up to end.
+// readLists reads the terms up to end. It starts on a few lists at once, so that their cache misses overlap.
 func (s *Searcher) readLists(end int) {
-	since, met := s.terms[s.next].values, 0
-	for ; s.next < end; s.next++ {
-		t := &s.terms[s.next]
-		sets, left := s.index.postings.Slice(int(t.from), int(t.to)), s.index.left.Slice(int(t.from), int(t.to))
-		// A set that is turned away, or dropped, fails this test in every later list too.
-		needed := uint32(manyLeft + 1)
-		if least := s.results.least(); s.inPrefix(s.next) {
-			needed = min(least-min(least, t.weight), manyLeft)
+	const group = 32
+	var lists [group][]posting
+	least := s.results.least()
+	// A list is read only as far as its sets are large enough. The counts of the rest fall short, but they cannot win.
+	first := s.index.firstOfSize(least)
+	if int(first) == s.index.sets() {
+		s.next, s.candidates = s.end(), s.candidates[:0]
+		return
+	}
+	for terms := range slices.Chunk(s.terms[s.next:end], group) {
+		for i, t := range terms {
+			lists[i] = s.list(t)
 		}
-		met += count(s.tallies, s.met[met:], sets, left, t.weight, needed)
-		s.work.Postings += len(sets)
-	}
-	for _, set := range s.met[:met] {
-		s.candidates = append(s.candidates, candidate{set, since})
+		for _, list := range lists[:len(terms)] {
+			touch(list[0])
+			touch(list[min(len(list)-1, 16)])
+		}
+		for i, t := range terms {
+			if s.inPrefix(s.next) {
+				s.work.Postings += s.meet(lists[i], posting(first<<8), t.weight, codeOf(least-min(least, t.weight)))
+			} else {
+				s.work.Postings += s.add(lists[i], posting(first<<8), t.weight)
+			}
+			s.next++
+		}
 	}
 }
 
-// count adds a list to the tallies. A set that has none gets one if it has the needed number of values left, and is
-// then written to met. Count returns how many were. It has no branches, since these could not be predicted.
-func count(tallies []tally, met, sets []uint32, left []uint16, weight, needed uint32) (n int) {
-	left = left[:len(sets)]
-	for i, set := range sets {
-		old := tallies[set]
-		known, fit := oneIf(old != 0), oneIf(uint32(left[i]) >= needed)
-		tallies[set] = (old&^manyLeft + tally(weight)<<16 + tally(left[i])) & -tally(known|fit)
-		met[n] = set
-		n += fit &^ known
-	}
-	return n
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
-// readSet finds the exact overlap of a candidate, unless the position filter has ruled it out.
+// readSet finds the exact overlap of a candidate, unless the position filter has ruled it out. The set is then left with
+// a bound of 0 for the next sifting.
 func (s *Searcher) readSet(set uint32) {
-	if t := s.tallies[set]; t < settled && scoreOf(t.bound(s.terms[s.next].values), set) > s.results.bar {
+	if scoreOf(s.bound(set, s.terms[s.next].values), set) > s.results.bar {
 		lists := s.index.listsOf(set)
-		lists = lists[len(lists)-min(len(lists), int(t.left())):]
-		s.results.offer(scoreOf(t.matches()+s.overlapFrom(s.next, lists), set))
+		lists = lists[len(lists)-min(len(lists), int(s.left(set))):]
+		s.results.offer(scoreOf(s.matches(set)+s.overlapFrom(s.next, lists), set))
 		s.work.Sets++
-		s.settle(set)
+		s.counts[set], s.lefts[set], s.read = s.base, 0, append(s.read, set)
 	}
 }

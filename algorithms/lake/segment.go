@@ -45,10 +45,10 @@ func byName(tables []Table) []Table {
 
 // NewSegment indexes tables of different names. It adds LSH Ensemble's tables, in so many partitions, unless that is 0.
 func NewSegment(tables []Table, partitions int) (*Segment, error) {
-	total := 0
+	values, columns := 0, 0
 	for _, t := range tables {
-		if total += t.Values(); total > josie.MaxValues {
-			return nil, fmt.Errorf("%s takes a segment past %d values", t.Name, josie.MaxValues)
+		if values, columns = values+t.Values(), columns+len(t.Columns); values > josie.MaxValues || columns > josie.MaxSets {
+			return nil, fmt.Errorf("%s takes a segment past %d values or %d columns", t.Name, josie.MaxValues, josie.MaxSets)
 		}
 	}
 	c, sets := newCatalogue(byName(tables))

@@ -6,7 +6,9 @@
 package joinable
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -21,16 +23,25 @@ import (
 )
 
 func init() {
-	register[Table]()
-	register[Holding]()
-	register[Segment]()
-	register[order]()
+	beam.RegisterFunction(encode)
+	beam.RegisterFunction(decode)
+	for _, element := range []any{Table{}, Holding{}, Segment{}, order{}} {
+		beam.RegisterType(reflect.TypeOf(element))
+		beam.RegisterCoder(reflect.TypeOf(element), encode, decode)
+	}
 }
 
-// register has elements of type T travel by encoding/gob, which unlike Beam's schemas keeps bytes that are not UTF-8.
-func register[T any]() {
-	beam.RegisterType(reflect.TypeFor[T]())
-	beam.RegisterCoder(reflect.TypeFor[T](), wire.Encode[T], wire.Decode[T])
+// Elements travel by encoding/gob. Generic functions would not do, since Beam cannot tell their instances apart by name.
+func encode(element beam.T) ([]byte, error) {
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(element)
+	return encoded.Bytes(), err
+}
+
+func decode(t reflect.Type, encoded []byte) (beam.T, error) {
+	element := reflect.New(t)
+	err := gob.NewDecoder(bytes.NewReader(encoded)).DecodeValue(element)
+	return element.Elem().Interface(), err
 }
 
 // A Store keeps files where all workers can reach them. It travels by encoding/gob, so register its type.
