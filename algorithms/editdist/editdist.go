@@ -40,7 +40,7 @@ const (
 	Levenshtein Measure = "levenshtein"
 	// Indel only inserts and deletes.
 	Indel Measure = "indel"
-	// OSA, optimal string alignment, may also swap two neighbours, and edits no symbol twice.
+	// OSA is optimal string alignment. It may also swap two neighbours, and edits no symbol twice.
 	OSA Measure = "osa"
 )
 

@@ -72,7 +72,9 @@ func (w *naiveWorker) compare(met *signedRows, row int, sig *signature, out *joi
 		if k = w.nextNear(met.signatures, k, sig, limit); k == len(met.rows) {
 			return
 		}
-		w.report(met.rows[k], row, out)
+		if w.keepsEnough(&met.signatures[k], sig, length-int(w.rows[met.rows[k]].length), limit) {
+			w.report(met.rows[k], row, out)
+		}
 	}
 }
 

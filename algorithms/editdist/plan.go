@@ -127,8 +127,8 @@ func (p *planner) trySplitting(minLength int) (c join.Candidate, seconds trial) 
 	bytes := p.total(MaxLength, func(length int) float64 { return float64(length * min(len(worker.probesOf(length)), 1)) })
 	scheme.CellGram = p.gram(math.Log2(float64(join.CellsFor(bytes))) + spareBits)
 	var keys, mostPieces float64
-	for _, row := range p.rows {
-		length := int(row.length)
+	for _, count := range p.lengths {
+		length, records := count.length, float64(count.rows)*p.perRow
 		var copies, probes float64
 		for _, probe := range worker.probesOf(length) {
 			shifts := float64(max(probe.last-probe.first+1, 1))
@@ -138,10 +138,10 @@ func (p *planner) trySplitting(minLength int) (c join.Candidate, seconds trial) 
 			mostPieces = max(mostPieces, float64(len(probe.class.pieces)))
 		}
 		shuffled, shuffling := join.ShuffleCost(copies, float64(probeBytes+length))
-		seconds.add(length, (shuffling+copies*secondsPerRow+probes*secondsPerProbe+copies*float64(length)*secondsPerSymbol/2)*p.perRow)
-		c.Communication += copies * p.perRow
-		c.ShuffleBytes += shuffled * p.perRow
-		keys += probes * p.perRow
+		seconds.add(length, (shuffling+copies*secondsPerRow+probes*secondsPerProbe+copies*float64(length)*secondsPerSymbol/2)*records)
+		c.Communication += copies * records
+		c.ShuffleBytes += shuffled * records
+		keys += probes * records
 	}
 	if keys > 0 {
 		small := p.trialSample(keys)

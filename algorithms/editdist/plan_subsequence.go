@@ -78,10 +78,10 @@ func (p *planner) tryKeys(scheme subsequence, keys float64) (distinct, pairs flo
 func (p *planner) breakEven(maxLength int) (best int) {
 	const usualCopies = 8
 	_, saved := p.trySplitting(0)
-	for _, row := range p.rows {
-		if length := int(row.length); length <= maxLength {
-			keys := p.subsequenceKeys(length)
-			saved[length] -= (keys*secondsPerKey + min(keys, usualCopies)*secondsPerRow) * p.perRow
+	for _, c := range p.lengths {
+		if c.length <= maxLength {
+			keys := p.subsequenceKeys(c.length)
+			saved[c.length] -= (keys*secondsPerKey + min(keys, usualCopies)*secondsPerRow) * float64(c.rows) * p.perRow
 		}
 	}
 	var sum, most float64

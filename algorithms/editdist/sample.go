@@ -12,9 +12,13 @@ import (
 type sample struct {
 	texts
 	values join.Values
+	// lengths has each length that occurs, in order, with the number of its rows.
+	lengths []lengthCount
 	// perRow and perPair are how many records, and how many pairs, of the input one of the sample stands for.
 	perRow, perPair float64
 }
+
+type lengthCount struct{ length, rows int }
 
 // newSample takes up to so many values from all over the input's sample, and fewer if they are long.
 func newSample(in *join.Input, rows int) *sample {
@@ -29,6 +33,14 @@ func newSample(in *join.Input, rows int) *sample {
 		}
 	}
 	s.load(&s.values, 0)
+	for _, row := range s.rows {
+		length := int(row.length)
+		at, found := slices.BinarySearchFunc(s.lengths, length, func(c lengthCount, length int) int { return c.length - length })
+		if !found {
+			s.lengths = slices.Insert(s.lengths, at, lengthCount{length: length})
+		}
+		s.lengths[at].rows++
+	}
 	s.perRow = in.Records() / float64(max(len(s.rows), 1))
 	s.perPair = in.Pairs() / float64(max(rows*(rows-1)/2, 1))
 	return s
@@ -41,9 +53,9 @@ func (s *sample) meanBytes() float64 {
 
 // total estimates the sum, over the strings of the input up to some length, of a function of the length.
 func (s *sample) total(maxLength int, f func(length int) float64) (sum float64) {
-	for _, row := range s.rows {
-		if int(row.length) <= maxLength {
-			sum += f(int(row.length))
+	for _, c := range s.lengths {
+		if c.length <= maxLength {
+			sum += float64(c.rows) * f(c.length)
 		}
 	}
 	return sum * s.perRow

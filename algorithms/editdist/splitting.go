@@ -170,7 +170,10 @@ func (w *splittingWorker) lookUp(g *join.Group, row int, out *join.Matches) (tes
 			if k = w.nextNear(signatures, k, &own, p.limit); k == len(entries) {
 				break
 			}
-			if indexRow := int(uint32(entries[k])); isCandidate(entries[k]) && w.owns(indexRow, row, position) {
+			indexRow := int(uint32(entries[k]))
+			excess := int(long.length - w.rows[indexRow].length)
+			if excess >= 0 && isCandidate(entries[k]) && w.keepsEnough(&signatures[k], &own, excess, p.limit) &&
+				w.owns(indexRow, row, position) {
 				w.report(indexRow, row, out)
 			}
 		}
@@ -178,7 +181,7 @@ func (w *splittingWorker) lookUp(g *join.Group, row int, out *join.Matches) (tes
 	return tests
 }
 
-// owns reports whether the piece of one row, found at a position of another, is the owner of the two.
+// owns reports whether the piece of one row, found at a position of one no shorter, is the owner of the two.
 func (w *splittingWorker) owns(indexRow, probeRow, position int) bool {
 	short, long := w.rows[indexRow], w.rows[probeRow]
 	p := w.rowProbes[probeRow]
@@ -186,10 +189,11 @@ func (w *splittingWorker) owns(indexRow, probeRow, position int) bool {
 		return false
 	}
 	excess := int(long.length - short.length)
-	if excess < 0 || excess == 0 && !w.precedes(indexRow, probeRow) {
+	limit := w.metric.limit(int(short.length), int(long.length))
+	least, most := p.class.shifts(p.piece, excess, excess, limit)
+	if shift := position - int(p.class.pieces[p.piece].start); shift < least || shift > most || excess == 0 && !w.precedes(indexRow, probeRow) {
 		return false
 	}
-	limit := w.metric.limit(int(short.length), int(long.length))
 	for i, piece := range p.class.pieces[:p.piece+1] {
 		start, size := int(piece.start), int(piece.length)
 		least, most := p.class.shifts(i, excess, excess, limit)

@@ -60,6 +60,16 @@ func (v *verifier) nextNear(shorter []signature, from int, long *signature, limi
 	return len(shorter)
 }
 
+// keepsEnough is the converse of the test in nextNear, for the pairs that pass it. Of the edits from the shorter string, as
+// many as it is shorter must be insertions, which cost it no symbol and one gram fewer.
+func (v *verifier) keepsEnough(short, long *signature, excess, limit int) bool {
+	lost := 0
+	for k, grams := range short.grams {
+		lost += bits.OnesCount64(grams &^ long.grams[k])
+	}
+	return lost <= limit*v.gramsPerEdit-excess && bits.OnesCount64(short.symbols&^long.symbols) <= limit-excess
+}
+
 // score measures two rows, of which the second is not the shorter.
 func (v *verifier) score(i, j int) (score uint64, ok bool) {
 	short, long := int(v.rows[i].length), int(v.rows[j].length)
