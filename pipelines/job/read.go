@@ -29,6 +29,13 @@ type Packing interface {
 	NewPacker(in *Input, out *Output) Packer
 }
 
+// A ReportPacking sends its reports among its plain blocks, and none to the third result of [Read].
+type ReportPacking interface {
+	Packing
+	// PackReport makes a plain block of an encoded report.
+	PackReport(encoded []byte) []byte
+}
+
 // A Packer turns records into blocks.
 type Packer interface {
 	// Pack takes a batch, which is valid only during the call.
@@ -173,7 +180,11 @@ func (fn *readFn) FinishBundle(plain func([]byte), keyed func(int, []byte), emit
 		r.packer.Flush()
 		fn.report.Add(Report{Counts: r.out.Counts, Rejected: r.out.rejected.Rejected})
 	}
-	emitReport(fn.report.Encode())
+	if packing, ok := fn.packing.(ReportPacking); ok {
+		plain(packing.PackReport(fn.report.Encode()))
+	} else {
+		emitReport(fn.report.Encode())
+	}
 	return nil
 }
 

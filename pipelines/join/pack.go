@@ -47,6 +47,9 @@ func (j *joinJob) newPacking() *packing {
 	return p
 }
 
+// PackReport implements [job.ReportPacking].
+func (*packing) PackReport(encoded []byte) []byte { return skeleton.PackTally(encoded) }
+
 // An encoder adds records to a list of values.
 type encoder struct {
 	encode       Encoder

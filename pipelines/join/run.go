@@ -102,13 +102,14 @@ func (j *joinJob) open(ctx context.Context, comparison Comparison) (err error) {
 }
 
 func (j *joinJob) build(s beam.Scope) ([]beam.PCollection, error) {
-	packed, labels, readReports := job.Read(s, j.input, j.packing)
+	packed, labels, _ := job.Read(s, j.input, j.packing)
+	// The tallies include the reports of reading.
 	pairs, tallies, err := skeleton.Blocks(s, packed, j.plan)
 	if err != nil {
 		return nil, err
 	}
-	stage := outputStage{pairs: pairs, labels: labels, readReports: readReports, format: j.plan.PairFormat(), ranges: j.packing.Ranges}
-	reports := []beam.PCollection{readReports, tallies, stage.writeResult(s, j.result)}
+	stage := outputStage{pairs: pairs, labels: labels, readReports: tallies, format: j.plan.PairFormat(), ranges: j.packing.Ranges}
+	reports := []beam.PCollection{tallies, stage.writeResult(s, j.result)}
 	if j.lonely != nil {
 		reports = append(reports, stage.writeUnmatched(s, j.lonely, !j.across()))
 	}

@@ -30,9 +30,9 @@ func Blocks(s beam.Scope, records beam.PCollection, plan *Plan) (pairs, tallies 
 	}
 	s = s.Scope("join." + plan.Candidate.Algorithm)
 	encoded := wire.Encode(plan)
-	keyed, mapTallies := beam.ParDo2(s.Scope("EmitKeys"), &mapFn{Plan: encoded}, records)
+	keyed := beam.ParDo(s.Scope("EmitKeys"), &mapFn{Plan: encoded}, records)
 	pairs, reduceTallies := beam.ParDo2(s.Scope("Reduce"), &reduceFn{Plan: encoded}, beam.GroupByKey(s, keyed))
-	all := []beam.PCollection{mapTallies, reduceTallies}
+	all := []beam.PCollection{reduceTallies}
 	switch {
 	case plan.Goal.Groups:
 		pairs, tallies = mergeComponents(s, pairs, plan)

@@ -16,9 +16,12 @@ type Records struct {
 	Values     join.Values
 }
 
-// A block of records is four 32-bit numbers (collection, count, width, unused), then the places, the ends of the values
+// A block of records is four 32-bit numbers (collection, count, width, 0), then the places, the ends of the values
 // if the width is 0, padding to 8 bytes, and the values. Its arrays are thus read in place.
 const recordsHeader = 16
+
+// tallyFlag is the byte of the header that is set in a block made by [PackTally].
+const tallyFlag = 12
 
 // Reset empties r, keeping its memory.
 func (r *Records) Reset(collection, width int) {
@@ -35,6 +38,13 @@ func (r *Records) Pack() []byte {
 	}
 	block = append(append(block, view[byte](r.Places)...), ends...)
 	return append(block[:len(block)+len(ends)%8], r.Values.Data...)
+}
+
+// PackTally returns a block that can go among blocks of records, and whose contents come out among the tallies of [Blocks].
+// That spares its sender a second output, for which Flink would copy all the records again.
+func PackTally(encoded []byte) []byte {
+	header := [recordsHeader]byte{tallyFlag: 1}
+	return append(header[:], encoded...)
 }
 
 func unpackRecords(block []byte) Records {

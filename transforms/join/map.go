@@ -20,6 +20,9 @@ func init() { beam.RegisterDoFn(reflect.TypeFor[*mapFn]()) }
 // side in the group.
 const sides = 2
 
+// Tallies cross the shuffle in a group of their own. Flink writes all that a stage emits once for each of its outputs.
+const tallyGroup = -1
+
 // mapFn turns blocks of records into KV<group, block of rows>.
 type mapFn struct {
 	Plan []byte
@@ -33,18 +36,22 @@ func (fn *mapFn) Setup() (err error) {
 	return err
 }
 
-func (fn *mapFn) StartBundle(ctx context.Context, _ func(int, []byte), _ func([]byte)) {
+func (fn *mapFn) StartBundle(ctx context.Context, _ func(int, []byte)) {
 	fn.crew = pool.New[*mapper, blocks.Block](ctx, func() *mapper { return newMapper(fn.plan) })
 }
 
-func (fn *mapFn) ProcessElement(block []byte, emit func(int, []byte), _ func([]byte)) error {
+func (fn *mapFn) ProcessElement(block []byte, emit func(int, []byte)) error {
+	if block[tallyFlag] != 0 {
+		emit(tallyGroup, block[recordsHeader:])
+		return nil
+	}
 	return fn.crew.Go(func(m *mapper, send func(blocks.Block)) error {
 		m.scatter.Send = send
 		return m.mapRecords(unpackRecords(block), fn.crew.Err)
 	}, blocks.To(emit))
 }
 
-func (fn *mapFn) FinishBundle(emit func(int, []byte), emitTally func([]byte)) error {
+func (fn *mapFn) FinishBundle(emit func(int, []byte)) error {
 	mappers, err := fn.crew.Finish(blocks.To(emit))
 	if err != nil {
 		return err
@@ -54,7 +61,7 @@ func (fn *mapFn) FinishBundle(emit func(int, []byte), emitTally func([]byte)) er
 		m.scatter.FlushTo(blocks.To(emit))
 		counts.Add(tally.Counts{CountShuffledRows: m.rows, CountShuffledBytes: m.scatter.Bytes})
 	}
-	emitTally(counts.Encode())
+	emit(tallyGroup, counts.Encode())
 	return nil
 }
 

@@ -45,7 +45,13 @@ func (fn *reduceFn) StartBundle(ctx context.Context, _, _ func([]byte)) {
 	})
 }
 
-func (fn *reduceFn) ProcessElement(group int, next func(*[]byte) bool, emit, _ func([]byte)) error {
+func (fn *reduceFn) ProcessElement(group int, next func(*[]byte) bool, emit, emitTally func([]byte)) error {
+	if group == tallyGroup {
+		for _, encoded := range blocks.Collect(next) {
+			emitTally(encoded)
+		}
+		return nil
+	}
 	fn.groups++
 	rows := blocks.Collect(next)
 	return fn.crew.Go(func(r *reducer, send func([]byte)) error {
