@@ -8,9 +8,9 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]Ratio{
-		"0.8": {4, 5}, ".55": {11, 20}, "1": {1, 1}, "1.0": {1, 1}, " 4/6 ": {2, 3}, "0.000000001": {1, MaxDen},
+		"0.8": {4, 5}, ".55": {11, 20}, "1": {1, 1}, "1.0": {1, 1}, "4/6": {2, 3}, "0.000000001": {1, MaxDen},
 	} {
-		got, err := Parse(text)
+		got, err := Parse(" " + text + " ")
 		if got != want || err != nil || got.Check() != nil || MustParse(got.String()) != want {
 			t.Errorf("Parse(%q) = %v, %v; want %v", text, got, err, want)
 		}

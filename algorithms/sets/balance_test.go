@@ -48,9 +48,9 @@ func TestNoReducerHasMostOfTheWork(t *testing.T) {
 	}{
 		"a token in every set that makes no pairs":  {"0.5", 100_000, func(i int, add func(int)) { add(-1); add(i) }},
 		"a token in every set that makes all pairs": {"0.3", 6000, func(i int, add func(int)) { add(-1); add(i) }},
-		"sets of 100,000 tokens": {"0.8", 12, func(i int, add func(int)) {
+		"sets of 100,000 tokens": {"0.8", 24, func(i int, add func(int)) {
 			for k := range 100_000 {
-				add(k + 5000*i)
+				add(k + 1000*i)
 			}
 		}},
 	} {

@@ -89,7 +89,12 @@ func (w *prefixWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
 // collectProbes lists the tokens of each row's prefix that the cell holds.
 func (w *prefixWorker) collectProbes(b band, cell int) {
 	const roundUp = 1e-6
-	w.probes = w.probes[:0]
+	// Millions of entries would be copied many times over if the list grew as it filled.
+	expected := 0
+	for k := range w.all {
+		expected += w.all[k].prefix(w.needAsLarger(w.all[k].size, b.Floor))
+	}
+	w.probes = slices.Grow(w.probes[:0], expected/b.Cells+len(w.all))
 	for k := range w.all {
 		x := &w.all[k]
 		need, rest, share := w.needAsLarger(x.size, b.Floor), x.size, 1/x.size

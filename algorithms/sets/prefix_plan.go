@@ -44,7 +44,7 @@ func (s *sample) planBands(b bound) bands {
 	for k, load := range s.loads(b, whole) {
 		// One large cell is cut into a triangle, which also makes copies, and its groups do not stay in cache.
 		const cacheAdvantage, fewKeys = 2, 10
-		triangleCopies := load.copiedBytes / (join.MaxGroupBytes / 2)
+		triangleCopies := load.copiedBytes / (s.GroupBytes() / 2)
 		byToken := load.copies > 0 && load.keyedBytes/load.copiedBytes <= max(cacheAdvantage*triangleCopies, fewKeys)
 		if !byToken {
 			merged = merged.add(whole[k].Floor, 1)

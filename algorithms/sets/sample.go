@@ -50,13 +50,16 @@ func (s *sample) pairScale() float64 {
 // secondsPerScan is the time to test a pair's 64-bit bitmaps. All times here were fitted on an AMD EPYC.
 const secondsPerScan = 0.3e-9
 
-// secondsPerPair returns the mean time to rule out an unrelated pair, which depends on the first filter that can.
+// secondsPerPair returns the mean time to decide a pair, which depends on the first filter that can.
 func (s *sample) secondsPerPair(b bound) (seconds float64) {
 	const quantiles = 32
 	for q := range quantiles {
-		x := &s.sets[(2*q+1)*len(s.sets)/(2*quantiles)]
+		x, other := &s.sets[(2*q+1)*len(s.sets)/(2*quantiles)], &s.sets[join.CellOf(uint64(q), len(s.sets))]
+		need := b.need(min(x.size, other.size), max(x.size, other.size))
 		tokens := float64(len(x.codes))
 		switch words := b.wideWords(x.size, x.size/tokens, len(x.codes)); {
+		case x != other && weightedOverlap(x, other, 0, 0, need) >= need:
+			seconds += s.secondsPerMerge()
 		case words > 1:
 			seconds += 3e-9 + 0.5e-9*float64(words)
 		case b.spread(x.size, x.size)*tokens/x.size > 32:

@@ -105,4 +105,6 @@ func (s stream) at(index uint64) uint64 {
 }
 
 // uniform returns the number with the given index as a fraction strictly between 0 and 1.
-func (s stream) uniform(index uint64) float64 { return (float64(int64(s.at(index)>>12)) + 0.5) / (1 << 52) }
+func (s stream) uniform(index uint64) float64 {
+	return (float64(int64(s.at(index)>>12)) + 0.5) / (1 << 52)
+}

@@ -54,7 +54,7 @@ func TestEveryTransformFindsThePairs(t *testing.T) {
 		}
 		expect(pair(-2, 1, 1), pair(-2, 3, 0.5), pair(1, 3, 0.5))(
 			jaccard.Join(s, beam.ParDo(s, keyText, baskets), params[string](sets.Jaccard, "0.5")))
-		expect(pair(-2, 1, 1.0 / 3))(jaccard.Join(s, beam.ParDo(s, keyBag, baskets), params[jaccard.Bag](sets.Weighted, "1/3")))
+		expect(pair(-2, 1, 1.0/3))(jaccard.Join(s, beam.ParDo(s, keyBag, baskets), params[jaccard.Bag](sets.Weighted, "1/3")))
 
 		within := params[[]string](sets.Containment, "1")
 		within.Against = beam.ParDo(s, keyByID, beam.Create(s, basket{7, []string{"x"}}, basket{8, []string{"Y", "z"}}))
