@@ -19,7 +19,7 @@ func init() {
 		editCase{name: "receptors-1", input: receptors(1_000_000), distance: 1, symscan: true}.build(),
 		editCase{name: "receptors-2", input: receptors(1_000_000), distance: 2, symscan: true, large: true}.build(),
 		editCase{name: "polish-1", input: polish, distance: 1, cdistEvery: 5000, large: true}.build(),
-		editCase{name: "lines-8", input: editedLines(200_000, 8), distance: 8, cdistEvery: 200, large: true}.build(),
+		editCase{name: "lines-8", input: editedLines(200_000, 8), distance: 8, cdistEvery: 201, large: true}.build(),
 	}})
 }
 

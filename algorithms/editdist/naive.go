@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"slices"
 
+	"example.com/simjoin/algorithms/editdist/internal/signatures"
 	"example.com/simjoin/algorithms/join"
 )
 
@@ -37,7 +38,7 @@ type naiveWorker struct {
 // signedRows are rows in order of length. Those before first are too short for any later row.
 type signedRows struct {
 	rows       []int
-	signatures []signature
+	signatures signatures.List
 	first      int
 }
 
@@ -50,18 +51,21 @@ func (w *naiveWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
 		w.order[row] = row
 	}
 	slices.SortFunc(w.order, func(a, b int) int { return cmp.Compare(w.rows[a].length, w.rows[b].length) })
-	for side, met := range w.met {
-		w.met[side] = signedRows{rows: met.rows[:0], signatures: met.signatures[:0]}
+	for side := range w.met {
+		met := &w.met[side]
+		met.rows, met.first = met.rows[:0], 0
+		met.signatures.Reset(len(w.rows))
 	}
 	for _, row := range w.order {
 		own, other := sides(g, row)
 		sig := w.sign(w.rows[row])
 		w.compare(&w.met[other], row, &sig, out)
-		w.met[own].rows, w.met[own].signatures = append(w.met[own].rows, row), append(w.met[own].signatures, sig)
+		w.met[own].signatures.Set(len(w.met[own].rows), sig)
+		w.met[own].rows = append(w.met[own].rows, row)
 	}
 }
 
-func (w *naiveWorker) compare(met *signedRows, row int, sig *signature, out *join.Matches) {
+func (w *naiveWorker) compare(met *signedRows, row int, sig *signatures.Signature, out *join.Matches) {
 	length := int(w.rows[row].length)
 	shortest, limit := w.metric.shortest(length), w.metric.limit(length, length)
 	for met.first < len(met.rows) && int(w.rows[met.rows[met.first]].length) < shortest {
@@ -69,10 +73,10 @@ func (w *naiveWorker) compare(met *signedRows, row int, sig *signature, out *joi
 	}
 	out.Comparisons += int64(len(met.rows) - met.first)
 	for k := met.first; ; k++ {
-		if k = w.nextNear(met.signatures, k, sig, limit); k == len(met.rows) {
+		if k = met.signatures.Next(k, len(met.rows), sig, w.loss(limit, 0)); k == len(met.rows) {
 			return
 		}
-		if w.keepsEnough(&met.signatures[k], sig, length-int(w.rows[met.rows[k]].length), limit) {
+		if w.keepsEnough(met.signatures.At(k), sig, length-int(w.rows[met.rows[k]].length), limit) {
 			w.report(met.rows[k], row, out)
 		}
 	}

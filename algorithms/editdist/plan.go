@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"example.com/simjoin/algorithms/editdist/internal/signatures"
 	"example.com/simjoin/algorithms/join"
 )
 
@@ -14,14 +15,20 @@ const (
 	secondsPerKey       = 4e-9   // of Subsequence, while a cell fits the cache
 	secondsPerSharedKey = 30e-9  // more, if another entry has it too
 	secondsPerGapTest   = 1.5e-9 // of two entries of Subsequence
-	secondsPerProbe     = 15e-9
-	secondsPerScan      = 2e-9   // of two signatures by Naive
-	secondsPerTest      = 3.5e-9 // of two signatures by Splitting
+	secondsPerProbe     = 30e-9
 	secondsPerMeasure   = 25e-9
 	secondsPerColumn    = 3e-9
 	secondsPerRuleKey   = 150e-9
 	secondsPerRuleTest  = 100e-9
 )
+
+// secondsPerTest returns the time to compare two signatures.
+func secondsPerTest() float64 {
+	if signatures.Vectorised {
+		return 0.4e-9
+	}
+	return 2.5e-9
+}
 
 const (
 	// sampleRows keeps a plan within about a millisecond.
@@ -82,7 +89,8 @@ type trial [maxShortLength + 2]float64
 
 func (t *trial) add(length int, seconds float64) { t[min(length, len(t)-1)] += seconds }
 
-func (t *trial) tested(length int, pairs int64) { t.add(length, float64(pairs)*secondsPerTest) }
+// tested allows for the buckets of Splitting being short, and its pairs often met by several pieces.
+func (t *trial) tested(length int, pairs int64) { t.add(length, float64(pairs)*2*secondsPerTest()) }
 
 // measured assumes that a pair is given up after a few columns for each edit allowed.
 func (t *trial) measured(length, limit int) {
@@ -102,8 +110,8 @@ func (p *planner) naive() join.Candidate {
 	worker := scheme.newWorker()
 	worker.trial = &trial{}
 	tests := float64(small.work(worker).Comparisons)
-	seconds := (tests*secondsPerScan + worker.trial.total()) * small.perPair
-	c, maxRows := join.PlanNaive(p.in, p.meanBytes(), max(seconds/max(p.in.Pairs(), 1), secondsPerScan/10))
+	seconds := (tests*secondsPerTest() + worker.trial.total()) * small.perPair
+	c, maxRows := join.PlanNaive(p.in, p.meanBytes(), max(seconds/max(p.in.Pairs(), 1), secondsPerTest()/10))
 	scheme.MaxRows = maxRows
 	c.Scheme, c.ReducerCost = scheme, tests*small.perPair
 	c.CPUSeconds += c.Communication * (4*secondsPerRow + 2*p.meanBytes()*secondsPerSymbol)

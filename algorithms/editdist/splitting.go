@@ -4,6 +4,7 @@ import (
 	"encoding/gob"
 	"slices"
 
+	"example.com/simjoin/algorithms/editdist/internal/signatures"
 	"example.com/simjoin/algorithms/join"
 )
 
@@ -53,7 +54,7 @@ type splittingWorker struct {
 	entries   []uint64 // half hash, half row
 	index     buckets
 	// signatures follow the index, and are computed on first use: among long strings, most rows meet no other.
-	signatures []signature
+	signatures signatures.List
 }
 
 func (w *splittingWorker) Map(values *join.Values, out *join.Routes) {
@@ -129,8 +130,7 @@ func (w *splittingWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
 		}
 	}
 	w.index.fill(w.entries, 32)
-	w.signatures = resize(w.signatures, len(w.entries))
-	clear(w.signatures)
+	w.signatures.Reset(len(w.entries))
 	for i, e := range w.index.entries {
 		if i == 0 || e>>32 != w.index.entries[i-1]>>32 {
 			out.Keys++
@@ -150,29 +150,29 @@ func (w *splittingWorker) lookUp(g *join.Group, row int, out *join.Matches) (tes
 	long, p := w.rows[row], w.rowProbes[row]
 	_, other := sides(g, row)
 	seed, size := p.seed()+uint64(other), int(p.class.pieces[p.piece].length)
-	var own signature
+	entries := w.index.entries
+	var own signatures.Signature
 	for position := p.first; position <= p.last; position++ {
 		hash := w.hash(seed, int(long.start)+position, size)
 		from, to := w.index.bounds(hash)
-		entries, signatures := w.index.entries[from:to], w.signatures[from:to]
 		isCandidate := func(e uint64) bool { return (e^hash)>>32 == 0 && int(uint32(e)) != row }
-		if !slices.ContainsFunc(entries, isCandidate) {
+		if !slices.ContainsFunc(entries[from:to], isCandidate) {
 			continue
 		}
 		if tests == 0 {
 			own = w.sign(long)
 		}
-		for k := 0; k < len(entries) && signatures[k].symbols == 0; k++ {
-			signatures[k] = w.sign(w.rows[uint32(entries[k])])
+		for k := from; k < to && w.signatures.IsZero(k); k++ {
+			w.signatures.Set(k, w.sign(w.rows[uint32(entries[k])]))
 		}
-		tests += int64(max(len(entries)-1, 1))
-		for k := 0; ; k++ {
-			if k = w.nextNear(signatures, k, &own, p.limit); k == len(entries) {
+		tests += int64(max(to-from-1, 1))
+		for k := from; ; k++ {
+			if k = w.signatures.Next(k, to, &own, w.loss(p.limit, 0)); k == to {
 				break
 			}
 			indexRow := int(uint32(entries[k]))
 			excess := int(long.length - w.rows[indexRow].length)
-			if excess >= 0 && isCandidate(entries[k]) && w.keepsEnough(&signatures[k], &own, excess, p.limit) &&
+			if excess >= 0 && isCandidate(entries[k]) && w.keepsEnough(w.signatures.At(k), &own, excess, p.limit) &&
 				w.owns(indexRow, row, position) {
 				w.report(indexRow, row, out)
 			}
