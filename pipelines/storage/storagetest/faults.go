@@ -95,7 +95,11 @@ func classify(r *http.Request) (operation, string) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	switch f := s.faultFor(r); {
+	f := s.faultFor(r)
+	if s.intercepted(r) {
+		f = &fault{cutAfter: -1}
+	}
+	switch {
 	case f == nil:
 		s.fake.HTTPHandler().ServeHTTP(w, r)
 	case f.cutAfter >= 0:

@@ -24,6 +24,7 @@ type Server struct {
 	mu     sync.Mutex
 	faults []*fault
 	failed int
+	treat  func(*http.Request) Treatment
 }
 
 // Start starts a server that lasts as long as the test, and points this
