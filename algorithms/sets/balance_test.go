@@ -85,3 +85,21 @@ func TestNoReducerHasMostOfTheWork(t *testing.T) {
 		}
 	}
 }
+
+// A few sets that lie within most others make a hot token with a short list. Its cell must not be cut as finely as that.
+func TestCutsMakeFewCopies(t *testing.T) {
+	m := setstest.Metric("overlap", "0.9", 0)
+	_, in := generate(t, m, 40_000, func(i int, add func(int)) {
+		add(-1)
+		for k := 0; k < 30 && i%100 > 0; k++ {
+			add(30*i + k)
+		}
+	})
+	plan, err := m.Plan(sets.Prefix, in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if added := join.NewGrouping(plan.Scheme, in).AddedRows / in.Records(); added > 4 {
+		t.Errorf("%s: cutting adds %.0f copies of each set", plan.Detail, added)
+	}
+}

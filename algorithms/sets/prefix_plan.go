@@ -16,9 +16,9 @@ func (m Metric) planPrefix(s *sample) join.Candidate {
 	used := 0
 	for k, load := range s.loads(b, scheme.Bands) {
 		c.Communication, bytes = c.Communication+load.copies, bytes+load.copiedBytes
-		if cells := scheme.Bands[k].Cells; cells > 1 {
-			crowd = max(crowd, load.copies/float64(cells))
-		}
+		// A band that is one cell may be cut, but only into a few buckets.
+		const fewParts = 6
+		crowd = max(crowd, load.copies/float64(max(scheme.Bands[k].Cells, fewParts)))
 		used += count(load.copies > 0) * scheme.Bands[k].Cells
 	}
 	lists := s.forecastLists(b, scheme.Order)
@@ -94,8 +94,8 @@ type listForecast struct {
 // forecastLists indexes the sample as a reducer would, but only counts.
 func (s *sample) forecastLists(b bound, o order) listForecast {
 	type tally struct {
-		tag            uint32
-		entries, pairs float32
+		tag                    uint32
+		probes, entries, pairs float32
 	}
 	width := bits.Len(uint(s.tokens*float64(len(s.sets)))) + 1
 	tallies := make([]tally, 1<<width)
@@ -114,7 +114,7 @@ func (s *sample) forecastLists(b bound, o order) listForecast {
 			}
 			f.keys += float64(count(enters && t.entries == 0))
 			f.pairs += float64(t.entries)
-			t.pairs += t.entries
+			t.probes, t.pairs = t.probes+1, t.pairs+t.entries
 			t.entries += float32(count(enters))
 			if t.pairs > worst.pairs {
 				worst = *t
@@ -132,7 +132,7 @@ func (s *sample) forecastLists(b bound, o order) listForecast {
 	}
 	// The length and position filters spare about half of the pairs.
 	f.pairs *= s.pairScale() / 2
-	f.hottest = hotKey{float64(worst.entries) * s.scale, float64(worst.pairs) * s.pairScale() / 2}
+	f.hottest = hotKey{float64(worst.probes) * s.scale, float64(worst.pairs) * s.pairScale() / 2}
 	// Tokens that the sample repeats are taken to be all of their kind.
 	f.keys *= math.Pow(s.scale, f.keys*s.scale/max(f.probes, 1))
 	return f
