@@ -27,7 +27,9 @@ func cloudResults(t *testing.T, cloud *storagetest.Server) map[string][]byte {
 	for _, name := range cloud.Names(t) {
 		if path, ok := strings.CutPrefix(name, "out/"); ok {
 			contents, _ := cloud.Get(name)
-			objects[path] = bytes.ReplaceAll(contents, []byte("gs://"+storagetest.Bucket+"/"), nil)
+			if objects[path] = contents; !strings.HasSuffix(path, "/manifest") { // which has a checksum
+				objects[path] = bytes.ReplaceAll(contents, []byte("gs://"+storagetest.Bucket+"/"), nil)
+			}
 		}
 	}
 	return objects

@@ -39,10 +39,11 @@ var jobs = []job{
 	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2 --method simhash --keep longest"},
 	{textFile, "passages --against $in --min_words 45 --clean $out/clean --report $out/copied.html"},
 	{textFile, "passages --sensitive --max_sources 3 --report $out/shared.html"},
+	{tableFile, "joinable index --index $out/lake.idx --lshensemble"},
 }
 
 // A job is a command line, in which $in is the input file and $out a folder for results.
-// It gets --input $in and --output $out/result.csv unless it mentions them.
+// It gets --input $in and --output $out/result.csv unless it mentions them, or --index for the second.
 type job struct {
 	input inputFile
 	line  string
@@ -71,7 +72,7 @@ func (j job) args(in, out string) []string {
 	if !strings.Contains(line, "--input") {
 		line += " --input $in"
 	}
-	if !strings.Contains(line, "--output") {
+	if !strings.Contains(line, "--output") && !strings.Contains(line, "--index") {
 		line += " --output $out/result.csv"
 	}
 	args := strings.Fields(line)[1:]
@@ -128,7 +129,8 @@ func (r trial) results(out string) map[string][]byte {
 func (r trial) checkAgainstDirect(got map[string][]byte) {
 	r.t.Helper()
 	succeed(r.t, r.cmd("direct"))
-	want, rows := r.results("direct"), 0
+	got = r.withAnswers(got)
+	want, rows := r.withAnswers(r.results("direct")), 0
 	for path, contents := range want {
 		timed := slices.Contains([]string{"summary.json", "_summary.json", "report.html"}, filepath.Base(path))
 		if other, ok := got[path]; !ok || !timed && !bytes.Equal(other, contents) {

@@ -87,7 +87,7 @@ function showMatches(matches, column, view) {
     const badge = element("span", { className: "badge", title: "It only numbers the rows, so the match is probably chance" }, "row counter");
     return element("tr", { ariaCurrent: match.table === view.with && position === view.with_column },
       element("td", {}, link({ table: match.table, column: position }, { title: "Go on from this table" }, match.table)),
-      element("td", {}, columnName(match.column), match.column.counter ? badge : ""),
+      element("td", {}, columnName(match.column), " ", match.column.counter ? badge : ""),
       element("td", { className: "number" }, match.overlap.toLocaleString("en")),
       element("td", {}, element("progress", { value: match.containment }), percent(match.containment)),
       element("td", { className: "number" }, percent(match.column.uniqueness)),
