@@ -51,7 +51,7 @@ func (c *chainer) chain(runs []run) []chain {
 		reach = sensitiveGap
 	}
 	c.chains, c.open = c.chains[:0], c.open[:0]
-	for _, r := range runs {
+	for _, r := range slices.Compact(runs) {
 		c.open = slices.DeleteFunc(c.open, func(i int) bool { return c.chains[i].query.End+reach < r.query })
 		c.add(chainOf(r), reach)
 	}
@@ -79,13 +79,25 @@ func (c *chainer) add(next chain, reach uint32) {
 		}
 	}
 	if nearest == nil {
-		c.chains, c.open = append(c.chains, next), append(c.open, len(c.chains))
+		c.chains = c.start(c.chains, next)
 		return
 	}
 	*nearest = chain{
 		nearest.query.hull(next.query), nearest.local.hull(next.local), nearest.source.hull(next.source),
 		nearest.matched + max(next.query.End, nearest.query.End) - max(next.query.Start, nearest.query.End), max(nearest.longest, next.longest),
 	}
+}
+
+// start appends a chain and opens it. A phrase that a source repeats very often would open as many chains, each to be
+// tried with every run, so past a bound the one that ends first is closed. No run is lost by that.
+func (c *chainer) start(chains []chain, next chain) []chain {
+	const mostOpen = 64
+	if len(c.open) == mostOpen {
+		first := slices.MinFunc(c.open, func(a, b int) int { return cmp.Compare(chains[a].query.End, chains[b].query.End) })
+		c.open = slices.DeleteFunc(c.open, func(i int) bool { return i == first })
+	}
+	c.open = append(c.open, len(chains))
+	return append(chains, next)
 }
 
 // dropNested removes the chains that lie inside an earlier one in both documents.
@@ -95,7 +107,7 @@ func (c *chainer) dropNested() []chain {
 	for _, ch := range c.chains {
 		c.open = slices.DeleteFunc(c.open, func(i int) bool { return kept[i].query.End <= ch.query.Start })
 		if !slices.ContainsFunc(c.open, func(i int) bool { return kept[i].contains(&ch) }) {
-			kept, c.open = append(kept, ch), append(c.open, len(kept))
+			kept = c.start(kept, ch)
 		}
 	}
 	return kept

@@ -168,11 +168,18 @@ func TestChaining(t *testing.T) {
 	}
 }
 
-// Done naively, each of these takes some 10^10 steps or rows.
+// Done naively, each of these takes billions of steps or rows.
 func TestRepetitiveInputStaysSmall(t *testing.T) {
 	zeros := strings.Repeat("0 ", 100_000)
 	if rows := plain(passages.Rule{}).run([]string{zeros, zeros + zeros, zeros[:100]}, nil); len(rows) > 10_000 || rows[0].LeftEnd != len(zeros)-1 {
 		t.Errorf("rows of zeros give %d passages, and the first is %v", len(rows), rows[0])
+	}
+	var log strings.Builder
+	for i := range 50_000 {
+		fmt.Fprint(&log, "lamp two is out ", words("u", 20*i, 20*i+20))
+	}
+	if rows := plain(passages.Rule{MinWords: 4}).run([]string{"lamp two is out"}, []string{log.String()}); len(rows) != 50_000 {
+		t.Errorf("a phrase that a source holds 50,000 times gives %d passages", len(rows))
 	}
 	templated := make([]string, 20_000)
 	for i := range templated {

@@ -13,7 +13,7 @@ type repeat struct {
 	hits    []hit
 }
 
-// A coverage knows how far the runs of one pair of documents reach, from each word on.
+// A coverage knows how far the runs of one pair of documents reach, from each word on. Between pairs, it is all zeros.
 type coverage struct {
 	queryReach, sourceReach []uint32
 	// done has the first hit of each repeat whose hits are all covered.
@@ -27,8 +27,7 @@ func (a *Aligner) coverRepeats(s *source) {
 		return
 	}
 	a.queryReach, a.sourceReach, a.done = resize(a.queryReach, len(a.query.Words)), resize(a.sourceReach, s.Len()), map[*hit]bool{}
-	clear(a.queryReach)
-	clear(a.sourceReach)
+	defer a.uncover(s)
 	for _, r := range s.runs {
 		a.cover(s, r)
 	}
@@ -60,6 +59,14 @@ func (a *Aligner) coverRepeats(s *source) {
 func (c *coverage) cover(s *source, r run) {
 	raise(c.queryReach, r.local, r.local+r.words)
 	raise(c.sourceReach, r.source-s.Start, r.source-s.Start+r.words)
+}
+
+// uncover clears only what was set, since a long document may meet many short ones.
+func (c *coverage) uncover(s *source) {
+	for _, r := range s.runs {
+		clear(c.queryReach[r.local:][:r.words])
+		clear(c.sourceReach[r.source-s.Start:][:r.words])
+	}
 }
 
 // raise stops at the first word that already reaches as far, since the run that covers it covers the rest too.

@@ -3,6 +3,7 @@ package passages
 import (
 	"cmp"
 	"slices"
+	"unicode"
 
 	"example.com/simjoin/algorithms/passages"
 )
@@ -24,7 +25,8 @@ type pane struct {
 	// Unshown counts the passages that there was no room for.
 	Unshown int64
 
-	spans []passages.Span
+	all   []passages.Passage
+	side  int
 	shown int
 }
 
@@ -34,19 +36,21 @@ type piece struct {
 	Omitted    int64
 	// Passage is its number from 1, or 0 for what lies between passages.
 	Passage int
+	// Alike is the score of a passage that is not verbatim, in percent.
+	Alike uint32
 }
 
 // Colour tells neighbouring passages apart.
 func (p piece) Colour() int { return p.Passage % 4 }
 
-// fill cuts a text into pieces at the pane's spans. Where passages overlap, the later one begins at the end of the other.
+// fill cuts a text into pieces at the pane's side of the passages. Where passages overlap, the later one begins at the end of the other.
 func (p *pane) fill(content []byte) {
-	text := []rune(string(content))
-	order := make([]int, len(p.spans))
+	text, spans := []rune(string(content)), appendSide(nil, p.all, p.side)
+	order := make([]int, len(spans))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.spans[a].Start, p.spans[b].Start) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(spans[a].Start, spans[b].Start) })
 	at, context := 0, wholeChars
 	if len(text) > wholeChars {
 		context = contextChars
@@ -56,21 +60,35 @@ func (p *pane) fill(content []byte) {
 			p.Unshown = int64(len(order) - n)
 			return
 		}
-		start, end := max(at, int(p.spans[i].Start)), max(at, int(p.spans[i].End))
-		p.add(text[at:start], context, 0)
-		p.add(text[start:end], wholeChars/2, i+1)
+		start, end := max(at, int(spans[i].Start)), max(at, int(spans[i].End))
+		p.add(text[at:start], context, piece{})
+		p.add(text[start:end], wholeChars/2, p.mark(i))
 		at = end
 	}
-	p.add(text[at:], context, 0)
+	p.add(text[at:], context, piece{})
 }
 
-// add appends a piece, and leaves out all but so many characters at each of its ends.
-func (p *pane) add(text []rune, ends, passage int) {
-	next := piece{Passage: passage}
-	if omitted := len(text) - 2*ends; omitted > contextChars {
-		next.Head, next.Omitted, next.Tail = string(text[:ends]), int64(omitted), string(text[ends+omitted:])
+// mark returns the piece of a passage, without its text.
+func (p *pane) mark(i int) piece {
+	if passage := p.all[i]; passage.Matched < passage.Words {
+		return piece{Passage: i + 1, Alike: max(uint32(100*passage.Score()), 1)}
+	}
+	return piece{Passage: i + 1}
+}
+
+// add appends a piece, and leaves out all but about so many characters at each of its ends.
+func (p *pane) add(text []rune, ends int, next piece) {
+	if len(text)-2*ends > contextChars {
+		from, to := nextSpace(text, ends), nextSpace(text, len(text)-ends)
+		next.Head, next.Omitted, next.Tail = string(text[:from]), int64(to-from), string(text[to:])
 	} else {
 		next.Head = string(text)
 	}
 	p.Pieces, p.shown = append(p.Pieces, next), p.shown+len(text)-int(next.Omitted)
+}
+
+// nextSpace moves a cut to the end of the word, if that is near.
+func nextSpace(text []rune, at int) int {
+	const near = 30
+	return at + max(slices.IndexFunc(text[at:at+near], unicode.IsSpace), 0)
 }

@@ -89,11 +89,12 @@ func (j *search) compare(ctx context.Context, shares []*share) (map[[2]uint64]*c
 		if c == nil {
 			return
 		}
-		c.Passages = int64(len(pair.Passages))
+		all := slices.Clone(pair.Passages)
+		c.Passages = int64(len(all))
 		for side, name := range [...]passages.Name{pair.Left, pair.Right} {
-			spans := appendSide(nil, pair.Passages, side)
-			_, copied := union(slices.Clone(spans))
-			c.Panes[side] = pane{Label: string(numberings[side].AppendLabel(nil, name.Place, name.ID)), Copied: copied, Length: int64(name.Length), spans: spans}
+			_, copied := union(appendSide(nil, all, side))
+			label := string(numberings[side].AppendLabel(nil, name.Place, name.ID))
+			c.Panes[side] = pane{Label: label, Copied: copied, Length: int64(name.Length), all: all, side: side}
 		}
 	})
 	if err != nil {

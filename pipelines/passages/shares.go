@@ -28,7 +28,7 @@ type partner struct {
 }
 
 // shownPartners is how many of a document's partners are shown beside it.
-const shownPartners = 5
+const shownPartners = 10
 
 // measureShares returns the input documents that have passages, from the most copied down.
 func (j *search) measureShares(ctx context.Context) ([]*share, error) {

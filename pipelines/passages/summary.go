@@ -178,7 +178,7 @@ func (s *Summary) writeOutcome(text *strings.Builder) {
 	unreadable := s.Rejected
 	if s.Against != nil {
 		unreadable += s.Against.Rejected
-		fmt.Fprintf(text, "%s had a passage from the %s; the filter passed %s of %s\n", job.Counted(*s.Copying, "document"),
+		fmt.Fprintf(text, "%s had a passage from %s; the filter passed %s of %s\n", job.Counted(*s.Copying, "document"),
 			job.Counted(s.Against.Read, "reference"), job.Commas(s.Passed), job.Counted(s.Anchors, "k-gram"))
 	}
 	if s.Kept != nil {

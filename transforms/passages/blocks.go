@@ -8,14 +8,18 @@ import (
 	"example.com/simjoin/internal/wire"
 )
 
-func init() { beam.RegisterFunction(relay) }
+func init() {
+	beam.RegisterFunction(relay)
+	beam.RegisterFunction(forward)
+}
 
 // Within searches one collection, given as the KV<int, []byte> of a [Packer]. Its results are those of [Align].
 func Within(s beam.Scope, sources beam.PCollection, plan *Plan) (pairs, tallies beam.PCollection) {
 	s = s.Scope("passages.Within")
 	anchors, common := plan.anchors(s, sources)
 	routes, crowds := plan.eachGroup(s, stepRoute, noPages(s), anchors)
-	excerpts, _ := plan.eachGroup(s, stepCut, noPages(s), sources, routes)
+	// Flink's job server cannot translate this Flatten unless each of its inputs has no other consumer.
+	excerpts, _ := plan.eachGroup(s, stepCut, noPages(s), beam.Flatten(s, beam.ParDo(s, forward, sources), routes))
 	return Align(s, sources, excerpts, beam.Flatten(s, common, crowds), plan)
 }
 
@@ -55,6 +59,8 @@ func relay(_ []byte, next func(*[]byte) bool, emit func([]byte)) {
 	}
 }
 
+func forward(key int, block []byte) (int, []byte) { return key, block }
+
 func noPages(s beam.Scope) beam.PCollection { return beam.Create(s, wire.Encode(passages.Page{})) }
 
 func (p *Plan) eachBlock(s beam.Scope, step string, pages, keyed beam.PCollection) beam.PCollection {
@@ -63,7 +69,7 @@ func (p *Plan) eachBlock(s beam.Scope, step string, pages, keyed beam.PCollectio
 	return keyed
 }
 
-func (p *Plan) eachGroup(s beam.Scope, step string, pages beam.PCollection, inputs ...beam.PCollection) (keyed, newPages beam.PCollection) {
+func (p *Plan) eachGroup(s beam.Scope, step string, pages, input beam.PCollection) (keyed, newPages beam.PCollection) {
 	s = s.Scope(step)
-	return beam.ParDo2(s, &groupFn{Plan: wire.Encode(p), Step: step}, beam.GroupByKey(s, beam.Flatten(s, inputs...)), whole(s, pages))
+	return beam.ParDo2(s, &groupFn{Plan: wire.Encode(p), Step: step}, beam.GroupByKey(s, input), whole(s, pages))
 }

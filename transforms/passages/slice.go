@@ -30,8 +30,12 @@ type weighing struct {
 func slice(s beam.Scope, sources, excerpts beam.PCollection, plan *Plan) (sliced, weighings beam.PCollection) {
 	s = s.Scope("Slice")
 	weighings = beam.ParDo(s, &weighFn{}, excerpts)
-	fn := &sliceFn{Shards: plan.Shards, SliceBytes: plan.SliceBytes}
-	return beam.ParDo(s, fn, beam.Flatten(s, sources, excerpts), whole(s, weighings)), weighings
+	side := whole(s, weighings)
+	rekey := func(c beam.PCollection) beam.PCollection {
+		return beam.ParDo(s, &sliceFn{Shards: plan.Shards, SliceBytes: plan.SliceBytes}, c, side)
+	}
+	// Flink's job server cannot translate the Flatten if it comes first.
+	return beam.Flatten(s, rekey(sources), rekey(excerpts)), weighings
 }
 
 type weighFn struct{ total weighing }
