@@ -59,13 +59,14 @@ func (r *Reducer) Reduce(cell int, g *Group, places []uint64) error {
 		r.linked = resize(r.linked, rows)
 		clear(r.linked)
 	case r.goal.Best > 0:
-		take = r.rank
 		r.partners = resize(r.partners, rows)
 	}
 	err := r.Matches.Reduce(r.worker, cell, &r.classes.Group, func(batch []Match) error {
 		count := r.count(batch)
 		r.Found += count
-		if r.goal != (Goal{}) {
+		if r.goal.Best > 0 {
+			return r.rank(batch)
+		} else if r.goal.Groups {
 			count = 0
 		}
 		if err := r.outlet.Reserve(count); err != nil {
@@ -75,7 +76,7 @@ func (r *Reducer) Reduce(cell int, g *Group, places []uint64) error {
 		return nil
 	})
 	if err == nil && r.goal.Best > 0 {
-		err = r.writePartners()
+		r.writePartners()
 	}
 	r.flush()
 	return err
@@ -171,45 +172,53 @@ func (r *Reducer) link(batch []Match) {
 }
 
 // rank keeps the nearest partners of each row.
-func (r *Reducer) rank(batch []Match) {
+func (r *Reducer) rank(batch []Match) error {
+	const reserveEvery = 1 << 16
+	var kept int64
 	for _, m := range batch {
-		r.offer(m.I, m.J, m.Score)
+		kept += r.offer(m.I, m.J, m.Score)
 		if !r.across {
-			r.offer(m.J, m.I, m.Score)
+			kept += r.offer(m.J, m.I, m.Score)
 		}
 		if r.classes.Twins(m.I, m.J) {
-			r.offer(m.J, m.J, m.Score)
+			kept += r.offer(m.J, m.J, m.Score)
+		}
+		if kept >= reserveEvery {
+			if err := r.outlet.Reserve(kept); err != nil {
+				return err
+			}
+			kept = 0
 		}
 	}
+	return r.outlet.Reserve(kept)
 }
 
-// offer shows one row the members of another. A row keeps one partner more than is wanted, since one may be the record
-// itself.
-func (r *Reducer) offer(row, other uint32, score uint64) {
-	best := r.partners[row]
+// offer shows one row the members of another, and returns how many more pairs the row will write.
+//
+// A row keeps one partner more than is wanted, since one may be the record itself. Once it has that many they are sorted,
+// and nearer ones gather behind them until the list has doubled, so an offer is cheap however many are wanted.
+func (r *Reducer) offer(row, other uint32, score uint64) int64 {
+	best, wanted := r.partners[row], r.goal.Best
+	before := min(len(best), wanted)
 	for _, place := range r.classes.Members(other) {
 		partner := Pair{Right: place, Score: score}
-		if len(best) > r.goal.Best {
-			if nearer(partner, best[r.goal.Best]) > 0 {
-				break
-			}
-			best = best[:r.goal.Best]
+		if len(best) > wanted && nearer(partner, best[wanted]) > 0 {
+			break
 		}
-		at, _ := slices.BinarySearchFunc(best, partner, nearer)
-		best = slices.Insert(best, at, partner)
+		if best = append(best, partner); len(best)-1 == wanted || len(best)/2 > wanted {
+			slices.SortFunc(best, nearer)
+			best = best[:wanted+1]
+		}
 	}
 	r.partners[row] = best
+	return int64(min(len(best), wanted)-before) * int64(len(r.classes.Members(row)))
 }
 
-func (r *Reducer) writePartners() error {
-	var total int64
+func (r *Reducer) writePartners() {
 	for row, best := range r.partners {
-		total += int64(min(len(best), r.goal.Best)) * int64(len(r.classes.Members(uint32(row))))
-	}
-	if err := r.outlet.Reserve(total); err != nil {
-		return err
-	}
-	for row, best := range r.partners {
+		if len(best)-1 > r.goal.Best {
+			slices.SortFunc(best, nearer)
+		}
 		for _, place := range r.classes.Members(uint32(row)) {
 			wanted := r.goal.Best
 			for _, partner := range best {
@@ -221,5 +230,4 @@ func (r *Reducer) writePartners() error {
 		}
 		r.partners[row] = best[:0]
 	}
-	return nil
 }

@@ -90,5 +90,9 @@ func (p *Plan) CheckPairs(pairs int64) error {
 	if p.MaxPairs == 0 || pairs <= p.MaxPairs {
 		return nil
 	}
-	return fmt.Errorf("the result has at least %s pairs, and the limit is %s%s", humanize.Comma(pairs), humanize.Comma(p.MaxPairs), p.Advice)
+	what := "the result"
+	if p.Goal.Best > 0 { // each reducer writes its own best, of which the merge keeps only some
+		what = "the search for the best partners"
+	}
+	return fmt.Errorf("%s has at least %s pairs, and the limit is %s%s", what, humanize.Comma(pairs), humanize.Comma(p.MaxPairs), p.Advice)
 }
