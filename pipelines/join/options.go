@@ -7,6 +7,7 @@ package join
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"example.com/simjoin/algorithms/join"
 	"example.com/simjoin/pipelines/job"
@@ -133,6 +134,8 @@ func (o *Options) check(c Comparison) error {
 		return job.Usagef("--shards needs --output")
 	case o.Unmatched == "-" && isStdout(o.Output):
 		return job.Usagef("--unmatched and the result cannot both go to standard output: add --output")
+	case slices.Contains(o.Input.Paths, "-") && slices.Contains(o.Against.Paths, "-"):
+		return job.Usagef("--input and --against cannot both be standard input")
 	case o.MaxPairs < 0 || o.MaxMemory < 0 || o.MaxCPUHours < 0:
 		return job.Usagef("--max_pairs, --max_memory and --max_cpu_hours must not be negative")
 	case o.across() && len(o.Input.BlockBy) != len(o.Against.BlockBy):

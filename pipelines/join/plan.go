@@ -9,7 +9,13 @@ import (
 	skeleton "example.com/simjoin/transforms/join"
 )
 
-const fewerPairs = ": use --groups or --best, or tighten the threshold"
+// fewerPairs is the advice for a job with too many pairs.
+func (j *joinJob) fewerPairs() string {
+	if j.Best > 0 {
+		return ": lower --best, or tighten the threshold"
+	}
+	return ": use --groups or --best, or tighten the threshold"
+}
 
 // localGroupBytes spares a local job most copies of hot cells. It holds the whole shuffle in memory in any case.
 const localGroupBytes = 128 << 20
@@ -21,7 +27,7 @@ func (j *joinJob) makePlan() (err error) {
 		Goal:      join.Goal{Groups: j.Groups, Best: j.Best},
 		MaxPlace:  j.input.MaxPlace(),
 		MaxPairs:  j.MaxPairs,
-		Advice:    fewerPairs + ", or raise --max_pairs",
+		Advice:    j.fewerPairs() + ", or raise --max_pairs",
 	})
 	if err != nil {
 		return err
@@ -38,7 +44,9 @@ func (j *joinJob) makePlan() (err error) {
 	if j.Groups || j.Best > 0 || j.across() {
 		return nil
 	}
-	if copies := commonestValue(j.sample); j.plan.CheckPairs(pairsAmong(0.8*copies)) != nil {
+	// The start of a compressed file says nothing of the rest, which may be sorted.
+	whole := j.sampled[0].Sample
+	if copies := commonestValue(j.sample) * float64(whole.Covered) / float64(max(whole.Records, 1)); j.plan.CheckPairs(pairsAmong(0.8*copies)) != nil {
 		return fmt.Errorf("about %s records have the same value, which makes %s pairs, and the limit is %s%s",
 			job.Commas(int64(copies)), job.Commas(pairsAmong(copies)), job.Commas(j.plan.MaxPairs), j.plan.Advice)
 	}
@@ -70,7 +78,7 @@ func (j *joinJob) fitInMemory(forced bool) error {
 	// The shuffle's blocks are freed as the pairs are made, so count only half of them.
 	if room := int64((float64(limit) - need/2) / (overhead * pairBytes)); room < j.plan.MaxPairs {
 		j.plan.MaxPairs = max(room, 1)
-		j.plan.Advice = fmt.Sprintf(" in %s of memory%s, or use --runner=flink", job.Size(float64(limit)), fewerPairs)
+		j.plan.Advice = fmt.Sprintf(" in %s of memory%s, or use --runner=flink", job.Size(float64(limit)), j.fewerPairs())
 	}
 	return nil
 }

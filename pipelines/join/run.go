@@ -13,6 +13,7 @@ import (
 	"example.com/simjoin/pipelines/job"
 	"example.com/simjoin/pipelines/records"
 	"example.com/simjoin/pipelines/results"
+	"example.com/simjoin/pipelines/storage"
 	skeleton "example.com/simjoin/transforms/join"
 )
 
@@ -123,12 +124,24 @@ func (j *joinJob) commit(ctx context.Context, report job.Report) error {
 			return err
 		}
 	}
-	if j.lonely != nil {
-		if err := j.lonely.Commit(ctx, report.Parts[unmatchedName], j.Stdout); err != nil {
-			return err
-		}
+	if j.lonely == nil {
+		return j.result.Commit(ctx, report.Parts[resultName], j.Stdout)
 	}
-	return j.result.Commit(ctx, report.Parts[resultName], j.Stdout)
+	// A file of unmatched records takes its name last, so that a full disk leaves both earlier outputs as they were.
+	draft, path := j.lonely.Table, j.lonely.Options.Path
+	isFile := path != "" && !storage.IsStream(path)
+	if isFile {
+		dir, _ := storage.Split(path)
+		draft.Options.Path = storage.TempName(dir)
+		defer job.Folder(draft.Options.Path).Remove(ctx)
+	}
+	if err := draft.Commit(ctx, report.Parts[unmatchedName], j.Stdout); err != nil {
+		return err
+	}
+	if err := j.result.Commit(ctx, report.Parts[resultName], j.Stdout); err != nil || !isFile {
+		return err
+	}
+	return storage.Move(context.WithoutCancel(ctx), path, draft.Options.Path)
 }
 
 func countRows(parts []results.Part) (rows int64) {

@@ -44,16 +44,11 @@ func (o *Options) mayBeEmpty(pattern string) bool {
 
 func (s *Source) match(ctx context.Context, input int, pattern string) ([]File, error) {
 	if pattern == "-" {
-		return s.spool(ctx, input, pattern, os.Stdin)
+		return s.spool(ctx, input, pattern)
 	}
 	listing, err := storage.Match(ctx, pattern)
 	if errors.Is(err, storage.ErrStream) {
-		pipe, err := os.Open(pattern)
-		if err != nil {
-			return nil, err
-		}
-		defer closeReader(pipe)
-		return s.spool(ctx, input, pattern, pipe)
+		return s.spool(ctx, input, pattern)
 	}
 	if errors.Is(err, fs.ErrNotExist) && s.Options.mayBeEmpty(pattern) {
 		return nil, nil
@@ -118,7 +113,7 @@ func below(root, path string) string {
 }
 
 // spool copies a stream to a file, which can be read in parts and more than once.
-func (s *Source) spool(ctx context.Context, input int, name string, stream io.Reader) ([]File, error) {
+func (s *Source) spool(ctx context.Context, input int, name string) ([]File, error) {
 	o := &s.Options
 	if o.Spool == "" {
 		return nil, fmt.Errorf("%s can be read only once, and there is no folder to copy it to", name)
@@ -127,6 +122,8 @@ func (s *Source) spool(ctx context.Context, input int, name string, stream io.Re
 	if err != nil {
 		return nil, err
 	}
+	stream := openStream(ctx, name)
+	defer closeReader(stream)
 	_, base := storage.Split(name)
 	if name == "-" {
 		name, base = "stdin", "stdin"
@@ -140,4 +137,25 @@ func (s *Source) spool(ctx context.Context, input int, name string, stream io.Re
 	}
 	stored, err := storage.Stat(ctx, path)
 	return []File{{File: stored, Name: name, Rel: base, Format: format}}, err
+}
+
+// openStream reads standard input or a pipe through a goroutine, since waiting for either cannot be interrupted.
+func openStream(ctx context.Context, name string) io.ReadCloser {
+	reader, writer := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
+	stream := os.Stdin
+	go func() {
+		defer stop()
+		var err error
+		if name != "-" {
+			if stream, err = os.Open(name); err != nil {
+				writer.CloseWithError(err)
+				return
+			}
+			defer closeReader(stream)
+		}
+		_, err = io.Copy(writer, stream)
+		writer.CloseWithError(err)
+	}()
+	return reader
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"example.com/simjoin/pipelines/storage"
@@ -20,11 +21,26 @@ func (t Table) Commit(ctx context.Context, parts []Part, stdout io.Writer) error
 	case err != nil:
 		return err
 	case t.Options.Path == "":
-		return t.join(ctx, stdout, paths(parts))
+		return t.joinToStream(ctx, stdout, paths(parts))
 	case t.Options.Shards > 0:
 		return t.commitShards(ctx, parts)
 	default:
 		return t.assemble(ctx, t.Options.Path, paths(parts))
+	}
+}
+
+// joinToStream is join, but gives up once ctx ends, even if a pipe's reader has left a write waiting.
+func (t Table) joinToStream(ctx context.Context, w io.Writer, parts []string) error {
+	if _, isFile := w.(*os.File); !isFile { // other writers may not be safe to abandon
+		return t.join(ctx, w, parts)
+	}
+	done := make(chan error, 1)
+	go func() { done <- t.join(ctx, w, parts) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 
