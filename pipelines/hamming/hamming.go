@@ -9,6 +9,7 @@ import (
 
 	"example.com/simjoin/algorithms/hamming"
 	"example.com/simjoin/pipelines/join"
+	"example.com/simjoin/pipelines/records"
 	"example.com/simjoin/pipelines/results"
 )
 
@@ -80,8 +81,8 @@ func (c Comparison) settleReadings(collections []join.Sampled) ([]reading, error
 				*r = alike
 			}
 		}
-		if source := collections[i].Source; r.doubt != "" {
-			return nil, fmt.Errorf("%s: %s; say which with --%snotation", source.Files[0].Name, r.doubt, source.Options.FlagPrefix)
+		if err := c.checkReading(r, collections[i].Source); err != nil {
+			return nil, err
 		}
 	}
 	first, last := readings[0], readings[len(readings)-1]
@@ -92,6 +93,23 @@ func (c Comparison) settleReadings(collections []join.Sampled) ([]reading, error
 		readings[i].Bits, readings[i].Padded = cmp.Or(c.Bits, first.Bits, last.Bits, 64), c.Bits > 0
 	}
 	return readings, nil
+}
+
+// checkReading refuses values that would be compared without complaint, and give the wrong pairs.
+func (c Comparison) checkReading(r *reading, source *records.Source) error {
+	var problem string
+	switch {
+	case r.doubt != "":
+		problem = fmt.Sprintf("%s; say which with --%snotation", r.doubt, source.Options.FlagPrefix)
+	case r.signed32 && c.Bits == 0:
+		problem = "the values look like signed 32-bit numbers, whose sign would count 33 times in 64 bits; give --bits 32, or --bits 64"
+	case r.truncated && c.Bits == 0:
+		problem = "every value has only zeros after its 15th digit, as when a spreadsheet has rounded it; " +
+			"export the column as text, or give --bits 64 if the values are right"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s: %s", source.Files[0].Name, problem)
 }
 
 // codec has the reading of each collection.

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math"
 	"math/bits"
+	"strconv"
 
 	"example.com/simjoin/pipelines/records"
 )
@@ -18,11 +20,11 @@ const rawBytes = "raw"
 func infer(sample *records.Column, notation string) reading {
 	const enough = 1000
 	var texts [][]byte
-	numbers := 0
+	numbers, spelt := 0, bytesAreDigits(sample)
 	for i := 0; i < sample.Len(); i += 1 + sample.Len()/enough {
 		switch value, kind := sample.At(i), sample.Kind(i); {
 		case len(value) == 0:
-		case kind == records.Binary:
+		case kind == records.Binary && !spelt:
 			return reading{Notation: rawBytes, Bits: 8 * len(value)}
 		case kind == records.Integer:
 			return reading{Notation: Decimal, Bits: sample.Bits()}
@@ -33,7 +35,7 @@ func infer(sample *records.Column, notation string) reading {
 			texts = append(texts, value)
 		}
 	}
-	r := reading{Notation: notation}
+	r := reading{Notation: notation, Spelt: spelt}
 	if len(texts) == 0 {
 		r.Notation = cmp.Or(notation, Hex)
 		return r
@@ -53,18 +55,71 @@ func infer(sample *records.Column, notation string) reading {
 	case Binary:
 		r.Bits = s.length
 	default:
-		r.Bits = 64
+		r.Bits, r.signed32, r.truncated = 64, looksSigned32(texts), looksTruncated(texts)
 	}
 	return r
+}
+
+// bytesAreDigits reports whether a column of bytes holds text, as from writers that do not mark their strings.
+func bytesAreDigits(sample *records.Column) bool {
+	const convincingBytes = 16
+	digits, others := 0, 0
+	for i := range sample.Len() {
+		switch value := sample.At(i); {
+		case sample.Kind(i) != records.Binary:
+		case onlyOf(value, "0123456789abcdefABCDEFxX-"):
+			digits += len(value)
+		default:
+			others += len(value)
+		}
+	}
+	return digits >= convincingBytes && digits > 9*others
+}
+
+// looksSigned32 reports whether decimals have both signs and fill 32 bits, but no more. Fingerprints of 64 bits do not.
+func looksSigned32(texts [][]byte) bool {
+	const large = 1 << 24
+	var least, most int64
+	for _, text := range texts {
+		if n, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+			least, most = min(least, n), max(most, n)
+		}
+	}
+	return math.MinInt32 <= least && least < -large && large < most && most <= math.MaxInt32
+}
+
+// looksTruncated reports whether the long decimals have only zeros after the 15 digits that a spreadsheet keeps.
+func looksTruncated(texts [][]byte) bool {
+	const keptDigits, convincingZeros = 15, 12
+	zeros := map[string]int{}
+	for _, text := range texts {
+		digits := bytes.TrimLeft(text, "-0")
+		switch significant := len(bytes.TrimRight(digits, "0")); {
+		case len(digits) <= keptDigits || !onlyOf(digits, "0123456789"):
+		case significant > keptDigits:
+			return false
+		case significant == keptDigits:
+			zeros[string(digits)] = len(digits) - keptDigits
+		}
+	}
+	total := 0
+	for _, count := range zeros {
+		total += count
+	}
+	return total >= convincingZeros
 }
 
 // A shape is what values look like, leaving out those that no notation could read.
 type shape struct {
 	values, hexPrefix, binaryPrefix, negative int
+	// ones counts the digits 1 in values of only 0 and 1, and nonBinary the other values.
+	ones, nonBinary int
 	// length is the commonest number of digits. The counts after it are of the values of that length.
 	length                                         int
 	typical, lettered, zeroLed, binary, dense, odd int
-	example                                        []byte
+	// heavy counts the digits 7. Hex that has these has b, d and e, with as many bits set, about as often.
+	heavy   int
+	example []byte
 }
 
 func survey(texts [][]byte) shape {
@@ -90,6 +145,11 @@ func survey(texts [][]byte) shape {
 		}
 		if onlyOf(text, "0123456789abcdefABCDEF") {
 			digits = append(digits, text)
+			if onlyOf(text, "01") {
+				s.ones += bytes.Count(text, []byte("1"))
+			} else {
+				s.nonBinary++
+			}
 			if lengths[len(text)]++; lengths[len(text)] > lengths[s.length] {
 				s.length = len(text)
 			}
@@ -120,13 +180,14 @@ func (s *shape) add(digits []byte) {
 	count(&s.dense, binary && 5*bytes.Count(digits, []byte("1")) >= len(digits))
 	// Sparse hex has few digits with several bits set, and so may have no letters.
 	count(&s.odd, bytes.ContainsAny(digits, "35679"))
+	s.heavy += bytes.Count(digits, []byte("7"))
 }
 
 func (s *shape) mostly(count int) bool { return 2*count > s.values }
 
 // notation returns the notation of the values, or what leaves it in doubt.
 func (s *shape) notation() (notation, doubt string) {
-	const decimalDigits, convincingDigits = 20, 100
+	const decimalDigits, convincingDigits, convincingOnes, convincingSevens = 20, 100, 12, 8
 	uniform := 10*s.typical >= 9*s.values
 	switch {
 	case s.values == 0: // every value will be reported as bad, and most such are spoilt numbers
@@ -139,8 +200,11 @@ func (s *shape) notation() (notation, doubt string) {
 		return Hex, ""
 	case s.negative > 0 && s.lettered == 0 && s.zeroLed == 0:
 		return Decimal, ""
-	case s.binary == s.typical && (s.typical == s.values || s.length >= 8), s.mostly(s.dense) && s.length >= 8:
+	case s.binary == s.typical && (s.typical == s.values || s.length >= 8), s.mostly(s.dense) && s.length >= 8,
+		s.nonBinary == 0 && s.ones >= convincingOnes:
 		return Binary, ""
+	case s.zeroLed > 0 && s.lettered == 0 && s.heavy >= convincingSevens && (s.length <= 16 || s.length > decimalDigits):
+		// Decimals that were padded with zeros, unless it is hex of an odd kind.
 	case s.zeroLed > 0 && (s.length > decimalDigits || s.length >= 16 && bits.OnesCount(uint(s.length)) == 1):
 		return Hex, ""
 	case s.zeroLed == 0 && (!uniform || s.odd*s.length >= convincingDigits && s.length <= decimalDigits), s.length > 16 && s.length <= decimalDigits:

@@ -20,8 +20,12 @@ type reading struct {
 	Bits     int
 	// Padded lets a value have any number of digits, so long as it fits.
 	Padded bool
+	// Spelt says that a column of bytes holds digits, and is read as text.
+	Spelt bool
 
 	doubt string
+	// signed32 and truncated are signs that decimals are not whole 64-bit values.
+	signed32, truncated bool
 }
 
 // encoder returns encode, with a short cut for plain hex that fills whole words.
@@ -43,7 +47,7 @@ func (r reading) encoder() join.Encoder {
 // encode appends a value as little-endian words.
 func (r reading) encode(dst, value []byte, kind records.Kind) ([]byte, error) {
 	switch {
-	case kind == records.Binary:
+	case kind == records.Binary && !r.Spelt:
 		return r.encodeBytes(dst, value)
 	case kind == records.Integer, r.Notation == Decimal:
 		return r.encodeDecimal(dst, value)

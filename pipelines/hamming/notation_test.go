@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/simjoin/pipelines/join"
 	"example.com/simjoin/pipelines/records"
 )
 
@@ -111,6 +112,9 @@ func TestInference(t *testing.T) {
 		{"1.23457E+18", Decimal, 64},
 		{"12345678 87654321", doubt, 0},
 		{"0012 0345", doubt, 0},
+		{"0 1 10 11 100 101 110 111 1000", Binary, 3}, // the other widths are then reported
+		{"0160217750247973 0226077171430537 0017764107950471", doubt, 0},
+		{"01602177502479731234 02260771714305371234 00177641079504711234", Decimal, 64},
 	} {
 		var column records.Column
 		for value := range strings.FieldsSeq(c.values) {
@@ -119,6 +123,45 @@ func TestInference(t *testing.T) {
 		got := infer(&column, "")
 		if got.Notation != c.notation || (got.doubt != "") != (c.notation == doubt) || c.notation != doubt && got.Bits != c.bits {
 			t.Errorf("%s: got %+v, want %q of %d bits", c.values, got, c.notation, c.bits)
+		}
+	}
+}
+
+func sampled(values string, kind records.Kind) []join.Sampled {
+	s := join.Sampled{Source: &records.Source{Files: []records.File{{Name: "hashes"}}}}
+	for value := range strings.FieldsSeq(values) {
+		s.Sample.Values.Append([]byte(value), kind)
+	}
+	return []join.Sampled{s}
+}
+
+func TestDecimalsThatAreNotWholeAreRefused(t *testing.T) {
+	for values, want := range map[string]string{
+		"-1702961153 444522495 -5":                                       "--bits 32",
+		"10499958131665500000 -7799763819819320000 14089154938208800000": "spreadsheet",
+		"10499958131665500000 -7799763819819320000 14089154938208800001": "",
+		"-1702961153 444522495 9223372036854775807":                      "",
+		"-1 -2 1": "",
+	} {
+		_, err := Comparison{}.Settle(sampled(values, records.Text))
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got error %v, want %q", values, err, want)
+		}
+		if _, err := (Comparison{Bits: 64}).Settle(sampled(values, records.Text)); err != nil {
+			t.Errorf("%s, with the width given: %v", values, err)
+		}
+	}
+}
+
+func TestBytesThatSpellDigitsAreText(t *testing.T) {
+	for _, value := range []string{"91b7584a2265b1f5", "10499958131665514997", "\x91\xb7\x58\x4a\x22\x65\xb1\xf5"} {
+		setup, err := Comparison{}.Settle(sampled(value, records.Binary))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := setup.Codec.NewEncoder(0)(nil, []byte(value), records.Binary)
+		if want := binary.LittleEndian.AppendUint64(nil, 0x91b7584a2265b1f5); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%q: got %x, %v; want %x", value, got, err, want)
 		}
 	}
 }
