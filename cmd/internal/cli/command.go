@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -137,19 +138,32 @@ func (c *Command) run(work Job) (err error) {
 
 // checkStats refuses a --stats that cannot be written, or that would replace a file named by another flag.
 func (c *Command) checkStats(ctx context.Context) (err error) {
+	if c.stats == "-" {
+		return job.Usagef("--stats needs a file, or a device such as /dev/stderr")
+	}
 	if c.stats == "" || storage.IsStream(c.stats) {
 		return nil
 	}
 	for _, name := range []string{"input", "against", "output", "unmatched", "report", "clean"} {
 		if f := flag.Lookup(name); f != nil {
 			for path := range strings.SplitSeq(f.Value.String(), listSeparator) {
-				if path != "" && storage.Contains(c.stats, path) {
+				read := name == "input" || name == "against"
+				if path != "" && (storage.Contains(c.stats, path) || read && matches(ctx, path, c.stats)) {
 					return job.Usagef("--stats and --%s are the same file", name)
 				}
 			}
 		}
 	}
 	return storage.CheckWritable(ctx, c.stats)
+}
+
+// matches reports whether a folder or glob stands for a file, among others.
+func matches(ctx context.Context, pattern, file string) bool {
+	if _, err := storage.Stat(ctx, file); err != nil {
+		return false
+	}
+	listing, _ := storage.Match(ctx, pattern) // the job will report a pattern that cannot be listed
+	return slices.ContainsFunc(listing.Files, func(f storage.File) bool { return storage.Contains(file, f.Path) })
 }
 
 func (c *Command) writeStats(ctx context.Context, summary any) error {

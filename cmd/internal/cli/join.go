@@ -45,6 +45,9 @@ func (c *Command) MainJoin(comparison join.Comparison, required ...string) {
 				return nil, job.Usagef("--%s is required", name)
 			}
 		}
+		if err := checkTwins(); err != nil {
+			return nil, err
+		}
 		o.Against = o.Input
 		o.Input.Options, o.Against.Options = reading.Options()
 		Twin(&o.Against.BlockBy, twin.BlockBy, "block_by")
@@ -52,4 +55,14 @@ func (c *Command) MainJoin(comparison join.Comparison, required ...string) {
 		c.SummaryIsResult = o.Explain
 		return join.Run(ctx, runner, comparison, o)
 	})
+}
+
+// checkTwins refuses a flag for a second collection that was not given, since a self-join is then not what was meant.
+func checkTwins() (err error) {
+	flag.Visit(func(f *flag.Flag) {
+		if strings.HasPrefix(f.Name, "against_") && !Given("against") {
+			err = job.Usagef("--%s needs --against", f.Name)
+		}
+	})
+	return err
 }
