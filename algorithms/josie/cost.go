@@ -5,16 +5,16 @@ import (
 	"sort"
 )
 
-// The cost model affects the speed and never the answer. Its constants are nanoseconds on an index that is mapped into
-// memory, from BenchmarkCosts.
+// The cost model affects the speed and never the answer. Its unit is the time to read one posting. The costs of lists
+// and sets are from BenchmarkCosts, for an index that is in memory but not in the cache; the last two are estimates.
 const (
-	listCost, postingCost = 30, 1.2 // to read a list: once, and for each posting
-	setCost, entryCost    = 150, 1  // to read a set: once, and for each of its lists that is scanned
-	probeCost             = 40      // to look for one list in a set, in place of scanning
-	weighCost             = 6       // to weigh one candidate
+	listCost           = 35     // to start on a list
+	setCost, entryCost = 220, 1 // to read a set: once, and for each of its lists that is scanned
+	probeCost          = 40     // to look for one list in a set, in place of scanning
+	weighCost          = 5      // to weigh one candidate
 )
 
-// These were the fastest of 1 to 4 on the generated lake of the benchmarks.
+// These were the fastest of those tried on the generated lake of the benchmarks.
 const (
 	// optimism allows for the later lists being longer, so that a set's matches come faster than they have so far.
 	optimism = 4
@@ -24,7 +24,7 @@ const (
 
 // listsCost is the cost of reading the terms from one up to another.
 func (s *Searcher) listsCost(from, to int) float32 {
-	return float32(to-from)*listCost + float32(s.terms[from].postings-s.terms[to].postings)*postingCost
+	return float32(to-from)*listCost + float32(s.terms[from].postings-s.terms[to].postings)
 }
 
 // readCost is the cost of reading the rest of a set.

@@ -148,7 +148,7 @@ func TestCodesBoundWhatIsLeft(t *testing.T) {
 	}
 }
 
-// BenchmarkCosts measures the constants of the cost model: each read at a length of 1 and at a large one.
+// BenchmarkCosts times short and long reads, for the cost model. About half the time of a short list is its look-up.
 func BenchmarkCosts(b *testing.B) {
 	const sets, total = 1 << 17, 1 << 23
 	for _, length := range []int{2, 1024} {
