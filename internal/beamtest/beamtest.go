@@ -3,6 +3,7 @@
 package beamtest
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"log/slog"
@@ -33,9 +34,11 @@ const (
 	Prism  Runner = "prism"
 )
 
+var standIn = map[Runner]Runner{}
+
 // Run runs a pipeline, and returns a DoFn's marked error as the DoFn gave it.
 func (r Runner) Run(ctx context.Context, p *beam.Pipeline) error {
-	_, err := beam.Run(ctx, string(r), p)
+	_, err := beam.Run(ctx, string(cmp.Or(standIn[r], r)), p)
 	return failure.Extract(err)
 }
 
