@@ -40,7 +40,10 @@ const (
 var Architectures = []Architecture{Original, ModiI, ModiII}
 
 // The range of false-positive rates that a filter can be sized for.
-const MinRate, MaxRate = 1e-9, 0.5
+const (
+	MinRate = 1e-9
+	MaxRate = 0.5
+)
 
 // With one seed for both, adding (a, b) would also add (b, a).
 const termSeed, locationSeed = 1, 2

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/simjoin/algorithms/bloom"
+	"example.com/simjoin/algorithms/text"
 )
 
 func numerals(n int) []string {
@@ -36,7 +37,11 @@ func TestFalsePositiveRateIsThatOfTheory(t *testing.T) {
 				filter := bloom.Design{Architecture: architecture, Rate: c.rate}.New(pairs+10*extra, names[:c.locations])
 				draw := func() [2]int {
 					pair := [2]int{random.IntN(c.terms), random.IntN(c.locations)}
-					probe.Set(filter, []byte(names[pair[0]]))
+					if extra%2 == 0 {
+						probe.Set(filter, []byte(names[pair[0]]))
+					} else {
+						probe.SetCode(filter, text.Mix(uint64(pair[0])))
+					}
 					return pair
 				}
 				added := map[[2]int]bool{}

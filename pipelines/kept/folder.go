@@ -95,7 +95,7 @@ func (f *Folder) RemoveIfUnused() {
 // AssignNames settles what the job will write: the first of the sources, and some other files. It refuses to write where
 // the job reads.
 func (f *Folder) AssignNames(sources []*records.Source, others ...string) error {
-	f.source, f.Copies, f.Others = sources[0], mirror(sources[0].Files), append(others, f.layout.Summary)
+	f.source, f.Copies, f.Others = sources[0], mirror(sources[0].Files), slices.Concat(others, []string{f.layout.Summary})
 	for i, name := range f.Copies {
 		if f.Copies[i] = strings.TrimPrefix(f.layout.Subfolder+name, "/"); slices.Contains(f.Others, f.Copies[i]) {
 			return fmt.Errorf("the input %s has a name that the output folder needs for itself: rename it", f.source.Files[i].Name)

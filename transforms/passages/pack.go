@@ -19,9 +19,11 @@ const (
 	// CountWords counts the words of the documents that were added to a [Packer] or a [Router].
 	CountWords = "words"
 	// CountShort counts those of the documents that have fewer words than a run, and CountEmpty those that have none.
-	CountShort, CountEmpty = "short", "empty"
+	CountShort = "short"
+	CountEmpty = "empty"
 	// CountAnchors counts the anchors that a [Router] tested, and CountPassed those that it did not drop.
-	CountAnchors, CountPassed = "anchors", "passed"
+	CountAnchors = "anchors"
+	CountPassed  = "passed"
 )
 
 // An Adder is a [Packer] or a [Router].
