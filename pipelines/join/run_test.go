@@ -164,16 +164,16 @@ func TestRandomOptionsMatchBruteForce(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			coin := func() bool { return random.IntN(2) == 0 }
 			folder := t.TempDir()
-			o := join.Options{Output: filepath.Join(folder, "result.csv"), Places: coin() && coin(), Algorithm: []string{"auto", "splitting", "naive"}[random.IntN(3)]}
+			o := join.Options{Output: filepath.Join(folder, "result.csv"), Places: random.IntN(4) == 0, Algorithm: []string{"auto", "splitting", "naive"}[random.IntN(3)]}
 			var input, against []record
 			o.Input, input = makeCollection(t, random, "input", []int{1, 7}[random.IntN(2)], coin())
 			if coin() {
 				o.Against, against = makeCollection(t, random, "against", []int{1, 3}[random.IntN(2)], coin())
 			}
-			if coin() && coin() {
+			if random.IntN(4) == 0 {
 				o.Input.Show, o.Against.Show = []string{"name", "city"}, []string{"name", "city"}
 			}
-			if coin() && coin() {
+			if random.IntN(4) == 0 {
 				o.Input.BlockBy, o.Against.BlockBy = []string{"city"}, []string{"city"}
 			}
 			if coin() {

@@ -6,7 +6,7 @@ import (
 )
 
 // ballast is never touched, so it takes no memory. It spares small jobs from collecting at all.
-var ballast []byte
+var ballast []byte //nolint:unused // it works by being reachable
 
 // tuneCollector trades a little time for much memory, unless the user has set GOGC. A job's heap is mostly blocks with no
 // pointers, which cost nothing to mark, so collecting often is cheap; and reusing memory is faster than touching more.
