@@ -26,7 +26,7 @@ func newSample(in *join.Input) *sample {
 		s.sets = append(s.sets, x)
 	}
 	if len(s.sets) == 0 {
-		typical := set{codes: make([]uint64, 16), size: 16}
+		typical := set{codes: make([]uint64, 10), size: 10}
 		s.sets = append(s.sets, typical)
 	}
 	slices.SortFunc(s.sets, func(a, b set) int { return cmp.Compare(a.size, b.size) })
