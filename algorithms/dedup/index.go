@@ -152,7 +152,7 @@ func (x *prefixIndex) prefix(set []uint64) []uint64 {
 		x.ordered[starts[rarity]] = set[i]
 		starts[rarity]++
 	}
-	return x.ordered[:len(set)-x.threshold.Ceil(len(set))+1]
+	return x.ordered[:min(len(set), len(set)-x.threshold.Ceil(len(set))+1)] // a blank reference has no shingles
 }
 
 func (x *prefixIndex) addSet(set []uint64) {

@@ -46,7 +46,9 @@ type Walker struct {
 	// Comparisons counts the pairs of sets that were merged.
 	Comparisons int64
 
-	sketcher *Sketcher
+	// References are read in the midst of another document's turn, so they have a sketcher of their own.
+	sketcher, references *Sketcher
+
 	kept     []keptDocument
 	arena    []uint64 // holds the latest sets and sketches of kept
 	byKey    index
@@ -61,6 +63,8 @@ type keptDocument struct {
 	sketched
 	// triedBy is the document that was last compared with this one.
 	triedBy *Document
+	// unread marks a reference whose set is not made until it is needed, since an earlier one may match first.
+	unread bool
 }
 
 type sketched struct {
@@ -100,8 +104,12 @@ func (w *Walker) walkBlock(documents []Document, remove func(Removal), poll func
 				return err
 			}
 		}
-		p := sketched{Document: &documents[i], set: w.sketcher.set(documents[i].Text)}
-		if p.sketch = w.sketcher.sketchOf(p.set); p.sketch == nil {
+		if documents[i].Reference {
+			w.kept = append(w.kept, keptDocument{sketched: sketched{Document: &documents[i]}, unread: true})
+			continue
+		}
+		p := w.sketch(&documents[i])
+		if p.sketch == nil {
 			continue
 		}
 		if removal, found := w.earliestMatch(&p, documents); found {
@@ -111,6 +119,32 @@ func (w *Walker) walkBlock(documents []Document, remove func(Removal), poll func
 		}
 	}
 	return nil
+}
+
+// sketch makes a document's set and sketch, which are valid until the next call. A copy of the first kept text borrows them.
+func (w *Walker) sketch(d *Document) sketched {
+	if len(w.kept) > 0 && bytes.Equal(d.Text, w.kept[0].Text) {
+		first := w.read(0)
+		return sketched{d, first.set, first.sketch}
+	}
+	set := w.sketcher.set(d.Text)
+	return sketched{d, set, w.sketcher.sketchOf(set)}
+}
+
+// read returns a kept document with its set and sketch.
+func (w *Walker) read(i int) *keptDocument {
+	k := &w.kept[i]
+	if k.unread {
+		if w.references == nil {
+			w.references = w.sketcher.plan.NewSketcher()
+		}
+		set := w.references.set(k.Text)
+		if sketch := w.references.sketchOf(set); sketch != nil {
+			k.set, k.sketch = w.store(set), w.store(sketch)
+		}
+		k.unread = false
+	}
+	return k
 }
 
 func (w *Walker) keep(p *sketched) {
@@ -128,12 +162,9 @@ func (w *Walker) store(words []uint64) []uint64 {
 }
 
 func (w *Walker) earliestMatch(p *sketched, all []Document) (earliest Removal, found bool) {
-	if p.Reference {
-		return earliest, false
-	}
 	if len(w.kept) <= w.fewKept {
 		for i := 0; i < len(w.kept) && !found; i++ {
-			earliest, found = w.match(p, &w.kept[i])
+			earliest, found = w.match(p, w.read(i))
 		}
 		return earliest, found
 	}
@@ -154,7 +185,7 @@ func (w *Walker) earliestMatch(p *sketched, all []Document) (earliest Removal, f
 // candidates returns lists that hold every kept document that can match p. The indexes are filled only when asked.
 func (w *Walker) candidates(p *sketched, all []Document) []list {
 	for ; w.byKey.documents < len(w.kept); w.byKey.documents++ {
-		for _, key := range w.sketcher.Keys(w.kept[w.byKey.documents].sketch) {
+		for _, key := range w.sketcher.Keys(w.read(w.byKey.documents).sketch) {
 			w.byKey.add(key, shape{})
 		}
 	}

@@ -40,7 +40,9 @@ func (p *Plan) SetHistory(history History) {
 	rows := p.ShuffleBytes / float64(p.keyRowBytes())
 	p.History = history
 	p.ShuffleBytes = rows * float64(p.keyRowBytes())
-	p.Cells = joinalgo.CellsFor(p.ShuffleBytes)
+	// Each cell reads from every segment of the history, so a small batch gets fewer than a join would.
+	const cellBytes, enoughToShare = 1 << 20, 2
+	p.Cells = min(joinalgo.CellsFor(p.ShuffleBytes), int(p.ShuffleBytes/cellBytes)+enoughToShare)
 }
 
 // CandidateFormat is the layout of pairs whose Left is a place or a component, and whose Right is a number in the history.
