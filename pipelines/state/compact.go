@@ -41,7 +41,7 @@ func change(ctx context.Context, dir string, edit func(Draft, *Snapshot) error) 
 	if err := s.commit(ctx, next.Manifest); err != nil {
 		return err
 	}
-	return s.sweep(ctx)
+	return s.sweep(ctx, "")
 }
 
 // Compact merges segments and small files, so that later runs make fewer reads. No result changes, not even of a replay.

@@ -75,8 +75,8 @@ type State struct {
 	Snapshot
 	manifest *storage.Exclusive
 	writer   string
-	// drafting says that files of ours may exist, and that no manifest can list them.
-	drafting bool
+	// begun holds from Begin until a commit succeeds, and committing from the start of that commit.
+	begun, committing bool
 }
 
 // Open opens the state in a folder, or starts one if the folder is missing or empty. It checks the size of every file.
@@ -167,8 +167,8 @@ func (s *State) Begin(ctx context.Context) (Draft, error) {
 	if err := s.replace(ctx, s.Manifest); err != nil {
 		return Draft{}, err
 	}
-	s.drafting = true
-	return Draft{Dir: s.Dir, Prefix: fmt.Sprintf("%06d-%s-", s.Revision, s.writer)}, s.sweep(ctx)
+	s.begun = true
+	return Draft{Dir: s.Dir, Prefix: fmt.Sprintf("%06d-%s-", s.Revision, s.writer)}, s.sweep(ctx, "")
 }
 
 // A Batch is the files that a run has written.
@@ -189,8 +189,10 @@ func inOrder(files []File) []File {
 }
 
 func (s *State) commit(ctx context.Context, next Manifest) error {
-	s.drafting = false // even a write that fails may take effect
-	return s.replace(ctx, next)
+	s.committing = true
+	err := s.replace(ctx, next)
+	s.begun = err != nil
+	return err
 }
 
 // strays returns the names of the state's own files that the manifest does not list.
@@ -207,8 +209,8 @@ func (s *Snapshot) strays(sizes map[string]int64) (names []string) {
 	return names
 }
 
-// sweep deletes the files that no manifest will ever list.
-func (s *State) sweep(ctx context.Context) error {
+// sweep deletes the files that no manifest will ever list: those of earlier claims, and those of a writer that has given up.
+func (s *Snapshot) sweep(ctx context.Context, gaveUp string) error {
 	sizes, err := s.list(ctx)
 	if err != nil {
 		return err
@@ -219,7 +221,7 @@ func (s *State) sweep(ctx context.Context) error {
 			return false // a temporary file is local, and we hold the lock
 		}
 		revision, _ := strconv.ParseInt(parts[1], 10, 64)
-		return revision >= s.Revision && parts[2] != s.writer
+		return revision >= s.Revision && parts[2] != gaveUp
 	})
 	return ForEach(ctx, s.Dir, len(dead), func(ctx context.Context, i int) error {
 		return storage.RemoveAll(ctx, storage.Join(s.Dir, dead[i]))
@@ -228,8 +230,15 @@ func (s *State) sweep(ctx context.Context) error {
 
 // Close abandons a change that has not been committed, and lets others open the state.
 func (s *State) Close(ctx context.Context) {
-	if s.drafting {
-		_ = s.sweep(context.WithoutCancel(ctx)) // the next change deletes what is left
+	defer s.manifest.Close()
+	if !s.begun {
+		return
 	}
-	s.manifest.Close()
+	ctx, gaveUp := context.WithoutCancel(ctx), s.writer
+	if s.committing && !storage.IsLocal(s.Dir) {
+		gaveUp = "" // a request that has failed may yet take effect
+	}
+	if now, err := Read(ctx, s.Dir); err == nil {
+		_ = now.sweep(ctx, gaveUp) // the next change deletes what is left
+	}
 }
