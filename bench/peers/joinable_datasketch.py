@@ -11,8 +11,9 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from common import sampled
 from datasketch import MinHash, MinHashLSHEnsemble
+
+from common import sampled
 
 HASHES, PARTITIONS, ROWS = 256, 32, 4
 PASSES = 5

@@ -133,11 +133,15 @@ func Search(ctx context.Context, o SearchOptions) (_ *SearchSummary, err error) 
 	return summary, err
 }
 
-// checkOutput refuses an output that would replace the query or a part of the index.
+// checkOutput refuses an output that would replace the query, an indexed table or a part of the index.
 func (x *Index) checkOutput(output results.Table, query string) error {
 	for _, path := range output.Paths() {
-		if output.Replaces(query) || storage.Contains(x.folder, path) {
-			return job.Usagef("--output would replace the query or lie in the index: give another path")
+		table, err := x.nameOf(path)
+		if err != nil {
+			return err
+		}
+		if table != "" || output.Replaces(query) || storage.Contains(x.folder, path) {
+			return job.Usagef("--output would replace the query or an indexed table, or lie in the index: give another path")
 		}
 	}
 	return nil

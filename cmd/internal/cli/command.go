@@ -144,7 +144,7 @@ func (c *Command) checkStats(ctx context.Context) (err error) {
 	if c.stats == "" || storage.IsStream(c.stats) {
 		return nil
 	}
-	for _, name := range []string{"input", "against", "output", "unmatched", "report", "clean"} {
+	for _, name := range []string{"input", "against", "output", "unmatched", "report", "clean", "query"} {
 		if f := flag.Lookup(name); f != nil {
 			for path := range strings.SplitSeq(f.Value.String(), listSeparator) {
 				read := name == "input" || name == "against"

@@ -74,7 +74,7 @@ function showTable(table, source, chosen) {
   $("#table-facts").textContent = `${counted(table.rows, "row")}. ${table.problem ? `Left out: ${table.problem}. ` : ""}`
     + (table.columns.length ? "Pick the column to join on." : "");
   $("#columns").replaceChildren(...table.columns.map((column) =>
-    link({ ...source, column: column.position }, { className: "button", ariaCurrent: column === chosen }, columnName(column),
+    link({ ...source, column: column.position }, { className: "button", title: column.name, ariaCurrent: column === chosen }, columnName(column),
       element("small", {}, counted(column.distinct, column.numeric ? "number" : "value")))));
   $("#table").hidden = false;
 }
@@ -113,6 +113,8 @@ function showJoin(join, view) {
   $("#download").href = `api/join.csv?${encode(view)}`;
   $("#onward").href = `#${encode({ table: view.with })}`;
   $("#join").hidden = false;
+  // In a wide table, start where the two sides meet.
+  $("#join .scroll").scrollTo($("#join .theirs").offsetLeft - $("#join .scroll").clientWidth / 2, 0);
   $("#join").scrollIntoView({ block: "nearest" });
 }
 
