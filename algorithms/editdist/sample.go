@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/spaolacci/murmur3"
+
 	"example.com/simjoin/algorithms/join"
 )
 
@@ -25,10 +27,12 @@ func newSample(in *join.Input, rows int) *sample {
 	const bytesPerRow = 128
 	s, n := &sample{}, in.Sample.Len()
 	rows = min(rows, n, max(rows*bytesPerRow*n/max(len(in.Sample.Data), 1), 2))
-	seen := make(map[string]bool, rows)
+	seen := make(map[uint64]bool, rows)
+	s.values.Ends = make([]uint32, 0, rows)
 	for k := range rows {
-		if value := in.Sample.At(k * n / rows); !seen[string(value)] {
-			seen[string(value)] = true
+		value := in.Sample.At(k * n / rows)
+		if hash := murmur3.Sum64(value); !seen[hash] {
+			seen[hash] = true
 			s.values.Append(value)
 		}
 	}
@@ -130,9 +134,9 @@ func (s *sample) crowding(w window, maxLength int) float64 {
 func (s *sample) routes(worker join.Worker) *join.Group {
 	var routes join.Routes
 	worker.Map(&s.values, &routes)
-	g := &join.Group{Left: len(routes.Hops), Self: true}
-	for k := range routes.Hops {
-		g.Append(routes.Sent(k, &s.values))
+	g := &join.Group{Values: routes.Payloads, Left: len(routes.Hops), Self: true}
+	if g.Len() == 0 && g.Left > 0 { // Naive sends the values as they are
+		g.Values = s.values
 	}
 	return g
 }
