@@ -100,8 +100,8 @@ func checkDedupExactly(t *testing.T, input string) {
 		}
 		_, missed := deduptest.Judge(pairs, kept)
 		t.Logf("%s: %d of %d removed, and %d left that are 0.8 similar to an earlier kept one", method, len(removed), len(sets), missed)
-		// The default may leave 1 for each 200 that it removes, and SimHash what its recall of 0.99 allows.
-		if removedPerMiss := map[string]int{"minhash": 200, "simhash": 100}[method]; removedPerMiss*missed >= len(removed) {
+		const removedPerMiss = 200
+		if threshold == 0.8 && removedPerMiss*missed >= len(removed) {
 			t.Errorf("%s: missed %d, which is too many beside the %d removed", method, missed, len(removed))
 		}
 	}
@@ -134,7 +134,7 @@ func TestDedupOfGiantComponents(t *testing.T) {
 
 func TestHammingReadsTheSimHashesOfDedup(t *testing.T) {
 	output, removed := deduplicate(t, "../examples/pages.jsonl", "--method", "simhash", "--sketches")
-	pairs, err := exec.Command(binary(t, "hamming"), "--input", filepath.Join(output, "sketches.csv"), "--distance", "29").Output()
+	pairs, err := exec.Command(binary(t, "hamming"), "--input", filepath.Join(output, "sketches.csv"), "--distance", "35").Output()
 	if err != nil || len(removed) == 0 {
 		t.Fatalf("%d removed, %v", len(removed), err)
 	}

@@ -3,7 +3,6 @@
 package simhash
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 
@@ -49,26 +48,6 @@ func vote(set []uint64, salt uint64) (fingerprint uint64) {
 func Distance(a, b []uint64) (distance int) {
 	for i, word := range a {
 		distance += bits.OnesCount64(word ^ b[i])
-	}
-	return distance
-}
-
-// Recall returns the probability that two large sets of a given Jaccard similarity have fingerprints within distance.
-// It takes the worst case, which is sets of equal size.
-func Recall(width, distance int, similarity float64) float64 {
-	differ := math.Acos(2*similarity/(1+similarity)) / math.Pi
-	recall, exactly := 0.0, math.Pow(1-differ, float64(width))
-	for n := range distance + 1 {
-		recall += exactly
-		exactly *= float64(width-n) / float64(n+1) * differ / (1 - differ)
-	}
-	return min(recall, 1)
-}
-
-// ChooseDistance returns the least distance whose [Recall] is as wanted.
-func ChooseDistance(width int, similarity, recall float64) (distance int) {
-	for distance < width && Recall(width, distance, similarity) < recall {
-		distance++
 	}
 	return distance
 }

@@ -38,26 +38,37 @@ func TestEveryBitIsSetInHalfOfRandomTexts(t *testing.T) {
 
 func TestRecallIsAsPromised(t *testing.T) {
 	const trials, width = 4000, 128
-	distance := simhash.ChooseDistance(width, 0.8, 0.9)
-	want := simhash.Recall(width, distance, 0.8)
-	if want < 0.9 || simhash.Recall(width, distance-1, 0.8) >= 0.9 {
-		t.Fatalf("distance %d, with recall %v, is not the least", distance, want)
-	}
 	random := rand.New(rand.NewPCG(3, 4))
-	for _, union := range []int{10, 20, 50, 100, 1000} {
-		recall, all := 0.0, make([]uint64, union)
-		for range trials {
-			for i := range all {
-				all[i] = random.Uint64()
+	for _, c := range []struct {
+		similarity float64
+		// sizes counts the elements of the first set alone, of both, and of the second alone. The worst case leads.
+		sizes [][3]int
+	}{
+		{0.8, [][3]int{{0, 4, 1}, {1, 8, 1}, {0, 8, 2}, {1, 12, 2}, {2, 16, 2}, {2, 20, 3}, {5, 40, 5}, {100, 800, 100}}},
+		{0.95, [][3]int{{0, 20, 1}, {0, 19, 1}, {1, 38, 1}, {0, 38, 2}, {10, 380, 10}}},
+	} {
+		distance := simhash.ChooseDistance(width, c.similarity, 0.9)
+		want := simhash.Recall(width, distance, c.similarity)
+		if want < 0.9 || simhash.Recall(width, distance-1, c.similarity) >= 0.9 {
+			t.Fatalf("distance %d, with recall %v, is not the least", distance, want)
+		}
+		for n, size := range c.sizes {
+			recall, all := 0.0, make([]uint64, size[0]+size[1]+size[2])
+			for range trials {
+				for i := range all {
+					all[i] = random.Uint64()
+				}
+				a, b := slices.Sorted(slices.Values(all[:size[0]+size[1]])), slices.Sorted(slices.Values(all[size[0]:]))
+				if simhash.Distance(simhash.Append(nil, a, width/64), simhash.Append(nil, b, width/64)) <= distance {
+					recall += 1.0 / trials
+				}
 			}
-			a, b := slices.Sorted(slices.Values(all[:union*9/10])), slices.Sorted(slices.Values(all[union/10:]))
-			if simhash.Distance(simhash.Append(nil, a, width/64), simhash.Append(nil, b, width/64)) <= distance {
-				recall += 1.0 / trials
+			if tolerance := 5 * math.Sqrt(want*(1-want)/trials); recall < want-tolerance || n == 0 && recall > want+tolerance {
+				t.Errorf("sizes %v: recall %.3f, promised %.3f", size, recall, want)
 			}
 		}
-		t.Logf("union %d: recall %.3f, promised %.3f", union, recall, want)
-		if recall < want-5*math.Sqrt(want*(1-want)/trials) {
-			t.Errorf("union %d: recall %.3f, promised %.3f", union, recall, want)
-		}
+	}
+	if got := simhash.ChooseDistance(width, 1, 0.99); got != 0 {
+		t.Errorf("equal sets need distance 0, not %d", got)
 	}
 }
