@@ -41,7 +41,8 @@ type Removal struct {
 //
 // It holds the sets of the kept documents only. While they are few it tries them all, and after that those that share a
 // key. That alone is quadratic on pages made from one template, which share keys and are all kept, so where a document's
-// keys name many others it asks a prefix index instead. The choice affects only the speed.
+// keys name many others it asks a prefix index instead. If that too names many, as when no shingle is rare, it scans the
+// parities of them all, which is quadratic but takes nanoseconds a pair. The choice affects only the speed.
 type Walker struct {
 	// Comparisons counts the pairs of sets that were merged.
 	Comparisons int64
@@ -51,12 +52,15 @@ type Walker struct {
 
 	kept     []keptDocument
 	arena    []uint64 // holds the latest sets and sketches of kept
+	parities []parity // of kept
 	byKey    index
 	byPrefix prefixIndex
 	lists    []list
 
 	// Tests lower these to reach the indexes with little data.
 	fewKept, fewCandidates int
+	// scanCost is the time to scan one parity, where following one entry of a list takes 1.
+	scanCost float64
 }
 
 type keptDocument struct {
@@ -74,7 +78,7 @@ type sketched struct {
 
 // NewWalker returns a walker for the plan.
 func (p Plan) NewWalker() *Walker {
-	return &Walker{sketcher: p.NewSketcher(), fewKept: 12, fewCandidates: 48}
+	return &Walker{sketcher: p.NewSketcher(), fewKept: 12, fewCandidates: 48, scanCost: 0.5}
 }
 
 // Walk reports the removals among documents, which it reorders. They must be whole components of nominated pairs.
@@ -97,7 +101,7 @@ func (w *Walker) Walk(documents []Document, remove func(Removal), poll func() er
 func (w *Walker) walkBlock(documents []Document, remove func(Removal), poll func() error) error {
 	const pollEvery = 256
 	clear(w.kept)
-	w.kept, w.arena, w.byKey, w.byPrefix = w.kept[:0], w.arena[:0], index{}, prefixIndex{}
+	w.kept, w.parities, w.arena, w.byKey, w.byPrefix = w.kept[:0], w.parities[:0], w.arena[:0], index{}, prefixIndex{}
 	for i := range documents {
 		if i%pollEvery == pollEvery-1 {
 			if err := poll(); err != nil {
@@ -168,11 +172,27 @@ func (w *Walker) earliestMatch(p *sketched, all []Document) (earliest Removal, f
 		}
 		return earliest, found
 	}
+	for len(w.parities) < len(w.kept) {
+		w.parities = push(w.parities, parityOf(w.read(len(w.parities)).set))
+	}
+	own, most := parityOf(p.set), mostUnshared(w.sketcher.plan.Threshold, len(p.set))
+	lists, few := w.candidates(p, all)
+	if !few {
+		for k := 0; k < len(w.parities) && !found; k++ {
+			if own.distance(&w.parities[k]) <= most {
+				earliest, found = w.match(p, &w.kept[k])
+			}
+		}
+		return earliest, found
+	}
 	before := int32(len(w.kept))
-	for _, candidates := range w.candidates(p, all) {
+	for _, candidates := range lists {
 		for k := range candidates.all {
 			if k >= before {
 				break
+			}
+			if own.distance(&w.parities[k]) > most {
+				continue
 			}
 			if removal, ok := w.match(p, &w.kept[k]); ok {
 				earliest, found, before = removal, true, k
@@ -182,8 +202,9 @@ func (w *Walker) earliestMatch(p *sketched, all []Document) (earliest Removal, f
 	return earliest, found
 }
 
-// candidates returns lists that hold every kept document that can match p. The indexes are filled only when asked.
-func (w *Walker) candidates(p *sketched, all []Document) []list {
+// candidates returns lists that hold every kept document that can match p, or false if a scan is cheaper. The indexes are
+// filled only when asked.
+func (w *Walker) candidates(p *sketched, all []Document) (lists []list, few bool) {
 	for ; w.byKey.documents < len(w.kept); w.byKey.documents++ {
 		for _, key := range w.sketcher.Keys(w.read(w.byKey.documents).sketch) {
 			w.byKey.add(key, shape{})
@@ -200,7 +221,7 @@ func (w *Walker) candidates(p *sketched, all []Document) []list {
 		cost = math.MaxInt
 	}
 	if cost <= w.fewCandidates {
-		return w.lists
+		return w.lists, true
 	}
 	if w.byPrefix.counts == nil {
 		w.byPrefix = newPrefixIndex(w.sketcher.plan, all)
@@ -208,10 +229,11 @@ func (w *Walker) candidates(p *sketched, all []Document) []list {
 	for w.byPrefix.documents < len(w.kept) {
 		w.byPrefix.addSet(w.kept[w.byPrefix.documents].set)
 	}
-	if lists, ok := w.byPrefix.candidates(p.set, cost); ok {
-		return lists
+	scan := int(w.scanCost * float64(len(w.kept)))
+	if lists, ok := w.byPrefix.candidates(p.set, min(cost, scan)); ok {
+		return lists, true
 	}
-	return w.lists
+	return w.lists, cost <= scan
 }
 
 func (w *Walker) match(p *sketched, k *keptDocument) (Removal, bool) {

@@ -111,8 +111,8 @@ func TestWalkFollowsTheRuleWhicheverIndexItUses(t *testing.T) {
 				removals += len(want)
 				random.Shuffle(len(documents), func(i, j int) { documents[i], documents[j] = documents[j], documents[i] })
 				w := plan.NewWalker()
-				for _, limits := range [][2]int{{w.fewKept, w.fewCandidates}, {1000, 0}, {0, 1000000}, {0, -1}} {
-					w.fewKept, w.fewCandidates = limits[0], limits[1]
+				for _, limits := range [][3]int{{w.fewKept, w.fewCandidates, 1}, {1000, 0, 1}, {0, 1000000, 1}, {0, -1, 1000000}, {0, -1, 0}} {
+					w.fewKept, w.fewCandidates, w.scanCost = limits[0], limits[1], float64(limits[2])
 					if diff := cmp.Diff(want, walk(t, w, documents)); diff != "" {
 						t.Fatalf("%s at %s, limits %v (-want +got):\n%s", method, threshold, limits, diff)
 					}
@@ -154,6 +154,23 @@ func TestGiantComponentsTakeFewComparisons(t *testing.T) {
 		if removed := len(walk(t, w, documents)); removed != c.removed || w.Comparisons > 5*n {
 			t.Errorf("%s: %d removed with %d comparisons, want %d with at most %d", name, removed, w.Comparisons, c.removed, 5*n)
 		}
+	}
+}
+
+// Forms with a few choices in each field have no rare shingle, and a third of their pairs share a band.
+func TestFilledFormsTakeFewComparisons(t *testing.T) {
+	const n, fields, choices = 3000, 8, 20
+	random := rand.New(rand.NewPCG(5, 6))
+	documents := make([]Document, n)
+	for i := range documents {
+		documents[i].Place = uint64(i)
+		for field := range fields {
+			documents[i].Text = fmt.Append(documents[i].Text, words(fmt.Sprint("f", field), 18), random.IntN(choices), " ")
+		}
+	}
+	w := mustPlan(t, Settings{}).NewWalker()
+	if removed := len(walk(t, w, documents)); removed == 0 || w.Comparisons > 5*n {
+		t.Errorf("%d removed with %d comparisons, want some with at most %d", removed, w.Comparisons, 5*n)
 	}
 }
 
