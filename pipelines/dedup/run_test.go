@@ -191,6 +191,25 @@ func TestAFailedRunLeavesAWholeResultOrNoSummary(t *testing.T) {
 	}
 }
 
+func TestEachOfManySmallFilesIsCopiedOrRemoved(t *testing.T) {
+	const files, distinct = 150, 100
+	dir := t.TempDir()
+	want := map[string]string{}
+	for i := range files {
+		name, text := fmt.Sprintf("%03d.txt", i), fmt.Sprint("text ", i%distinct)
+		if i%70 == 0 {
+			text += strings.Repeat(" ", 1<<20) // too large to share a batch
+		}
+		if write(t, filepath.Join(dir, "in", name), text); i < distinct {
+			want[name] = text
+		}
+	}
+	must(dedup.Run(t.Context(), beamtest.Direct, options(filepath.Join(dir, "out"), filepath.Join(dir, "in"))))(t)
+	if got := readFolder(t, filepath.Join(dir, "out", "kept")); !cmp.Equal(want, got) {
+		t.Errorf("kept/ has %d files, and should have the first %d unchanged", len(got), distinct)
+	}
+}
+
 func TestParquetKeepsItsSchemaAndValues(t *testing.T) {
 	type row struct {
 		Text  string    `parquet:"text"`

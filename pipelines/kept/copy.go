@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"golang.org/x/sync/errgroup"
 
 	"example.com/simjoin/internal/pool"
 	"example.com/simjoin/internal/tally"
@@ -37,6 +38,7 @@ const (
 // number of ordinals in each split of the input, and a fate for each of those ordinals, in order.
 func (f *Folder) Copy(ctx context.Context, runner job.Runner, work job.Folder, splitCounts map[int]int64, fates []Fate) error {
 	c := copying{Source: f.source, Fates: staging.Column{Path: work.Path("fates"), Width: 1, Starts: FileStarts(f.source, splitCounts)}}
+	c.Batches = batchFiles(f.source.Files)
 	for _, name := range f.Copies {
 		c.Paths = append(c.Paths, f.Path(name))
 	}
@@ -48,7 +50,7 @@ func (f *Folder) Copy(ctx context.Context, runner job.Runner, work job.Folder, s
 	}
 	report, err := job.Run(ctx, runner, work, func(s beam.Scope) ([]beam.PCollection, error) {
 		s = s.Scope("CopyKept")
-		return []beam.PCollection{beam.ParDo(s, &copyFn{Copying: wire.Encode(c)}, job.Numbers(s, len(c.Paths)))}, nil
+		return []beam.PCollection{beam.ParDo(s, &copyFn{Copying: wire.Encode(c)}, job.Numbers(s, len(c.Batches)-1))}, nil
 	})
 	if copied := report.Counts[countCopied]; err == nil && copied != int64(len(c.Paths)) {
 		return fmt.Errorf("the job ended with %d of %d files copied", copied, len(c.Paths))
@@ -74,6 +76,28 @@ type copying struct {
 	Paths  []string // by file
 	// Fates is indexed by file, where other columns are indexed by split.
 	Fates staging.Column
+	// Batches has the first file of each batch, and then the number of files.
+	Batches []int
+}
+
+// batchFiles gathers small files, whose time goes in waiting for the disk or the network, to be copied all at once.
+func batchFiles(files []records.File) (starts []int) {
+	const mostFiles, mostBytes = 32, 1 << 20
+	var bytes int64
+	for i, file := range files {
+		if bytes += file.Size; i == 0 || bytes > mostBytes || i-starts[len(starts)-1] == mostFiles {
+			starts, bytes = append(starts, i), file.Size
+		}
+	}
+	return append(starts, len(files))
+}
+
+func (c *copying) copyBatch(ctx context.Context, batch int) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for file := c.Batches[batch]; file < c.Batches[batch+1]; file++ {
+		group.Go(func() error { return c.copyFile(ctx, file, &staging.ColumnReader{Column: c.Fates}) })
+	}
+	return group.Wait()
 }
 
 func (c *copying) copyFile(ctx context.Context, file int, fates *staging.ColumnReader) error {
@@ -102,7 +126,7 @@ type copyFn struct {
 	Copying []byte
 
 	copying copying
-	crew    *pool.Crew[*staging.ColumnReader, []byte]
+	crew    *pool.Crew[*copying, []byte]
 	copied  int64
 }
 
@@ -113,12 +137,12 @@ func (fn *copyFn) Setup() (err error) {
 
 func (fn *copyFn) StartBundle(ctx context.Context, _ func([]byte)) {
 	fn.copied = 0
-	fn.crew = pool.New[*staging.ColumnReader, []byte](ctx, func() *staging.ColumnReader { return &staging.ColumnReader{Column: fn.copying.Fates} })
+	fn.crew = pool.New[*copying, []byte](ctx, func() *copying { return &fn.copying })
 }
 
-func (fn *copyFn) ProcessElement(ctx context.Context, file int, emit func([]byte)) error {
-	fn.copied++
-	return fn.crew.Go(func(fates *staging.ColumnReader, _ func([]byte)) error { return fn.copying.copyFile(ctx, file, fates) }, emit)
+func (fn *copyFn) ProcessElement(ctx context.Context, batch int, emit func([]byte)) error {
+	fn.copied += int64(fn.copying.Batches[batch+1] - fn.copying.Batches[batch])
+	return fn.crew.Go(func(c *copying, _ func([]byte)) error { return c.copyBatch(ctx, batch) }, emit)
 }
 
 func (fn *copyFn) FinishBundle(emit func([]byte)) error {
