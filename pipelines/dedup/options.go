@@ -89,6 +89,8 @@ func (o Options) parse() (s settings, err error) {
 		return s, job.Usagef("--input is required")
 	case len(o.Against.Paths) > 0 && len(o.Input.BlockBy) != len(o.Against.BlockBy):
 		return s, job.Usagef("--block_by and --against_block_by must name equally many columns")
+	case slices.Contains(o.Input.Paths, "-") && slices.Contains(o.Against.Paths, "-"):
+		return s, job.Usagef("only one of --input and --against can be standard input")
 	case o.MaxMemory < 0 || o.MaxComponentBytes < 0:
 		return s, job.Usagef("--max_memory and --max_component_bytes must not be negative")
 	}

@@ -49,7 +49,8 @@ func Why(ctx context.Context, options Options, first, second string) (*Compariso
 		reader: reader{reading: reading{Plan: &transform.Plan{Plan: s.rule}, BlockColumns: len(s.Input.BlockBy)}},
 		names:  [2]string{first, second},
 	}
-	for _, source := range in.Sources {
+	for collection, source := range in.Sources {
+		search.inReferences = collection > 0
 		if err := search.scan(ctx, source); err != nil {
 			return nil, err
 		}
@@ -65,6 +66,10 @@ func Why(ctx context.Context, options Options, first, second string) (*Compariso
 		Differences: sketcher.Differences(a.text, b.text),
 	}
 	switch threshold := s.rule.Threshold; {
+	case a.where == b.where && a.reference == b.reference:
+		c.Verdict = "They are one record, which is never removed for itself."
+	case a.reference && b.reference:
+		c.Verdict = "Both are references, which are never removed."
 	case !overlap.Reaches(threshold):
 		c.Verdict = fmt.Sprintf("That is under the threshold of %v, so neither is removed for the other.", threshold)
 	case !a.blocked || !b.blocked || !bytes.Equal(a.block, b.block):
@@ -99,12 +104,14 @@ type foundRecord struct {
 	where       string
 	text, block []byte
 	blocked     bool // false if a part of the block is empty
+	reference   bool
 }
 
 // A recordSearch looks for the records that have two names.
 type recordSearch struct {
 	reader
-	names [2]string
+	names        [2]string
+	inReferences bool
 	// found has at most two records for each name, which is enough to show that it is ambiguous.
 	found [2][]foundRecord
 }
@@ -145,7 +152,7 @@ func (s *recordSearch) look(b *records.Batch, file string, before int64) error {
 				return fmt.Errorf("%s: %w", where, err)
 			}
 			block, blocked := s.blockOf(b, i)
-			s.found[n] = append(s.found[n], foundRecord{string(where), slices.Clone(text), slices.Clone(block), blocked})
+			s.found[n] = append(s.found[n], foundRecord{string(where), slices.Clone(text), slices.Clone(block), blocked, s.inReferences})
 		}
 	}
 	return nil

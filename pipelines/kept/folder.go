@@ -203,9 +203,6 @@ func (f *Folder) begin(ctx context.Context, own job.Folder) error {
 	earlier = slices.DeleteFunc(earlier, func(name string) bool {
 		return name == unfinishedName || strings.HasPrefix(f.Path(name), string(own))
 	})
-	if err := f.writeJSON(ctx, unfinishedName, claim{f.layout.Command, slices.Concat(earlier, f.Others, f.Copies)}); err != nil {
-		return err
-	}
 	tops := []string{f.layout.Summary}
 	for _, name := range earlier {
 		top, _, _ := strings.Cut(name, "/")
@@ -213,7 +210,16 @@ func (f *Folder) begin(ctx context.Context, own job.Folder) error {
 			tops = append(tops, top)
 		}
 	}
-	for _, name := range slices.Compact(tops) {
+	tops = slices.Compact(tops)
+	for _, name := range tops {
+		if strings.HasPrefix(filepath.ToSlash(string(own)), filepath.ToSlash(f.Path(name))+"/") {
+			return fmt.Errorf("--work_dir is in %s, which the run replaces: choose another folder", storage.Join(f.layout.Dir, name))
+		}
+	}
+	if err := f.writeJSON(ctx, unfinishedName, claim{f.layout.Command, slices.Concat(earlier, f.Others, f.Copies)}); err != nil {
+		return err
+	}
+	for _, name := range tops {
 		if err := storage.RemoveAll(ctx, f.Path(name)); err != nil {
 			return err
 		}

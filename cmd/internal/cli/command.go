@@ -151,6 +151,9 @@ func (c *Command) checkStats(ctx context.Context) (err error) {
 				if path != "" && (storage.Contains(c.stats, path) || read && matches(ctx, path, c.stats)) {
 					return job.Usagef("--stats and --%s are the same file", name)
 				}
+				if path != "" && (name == "output" || name == "clean") && storage.Contains(path, c.stats) {
+					return job.Usagef("--stats is inside --%s, which has a summary of its own and may hold nothing else", name)
+				}
 			}
 		}
 	}
