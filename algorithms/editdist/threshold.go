@@ -95,5 +95,5 @@ func (m *Metric) layout(cells int) join.Layout {
 	if m.Similarity.IsZero() {
 		return join.Layout{Cells: cells, ScoreBytes: int(blocks.UintFor(uint64(m.Distance)))}
 	}
-	return join.Layout{Cells: cells, ScoreBytes: 8}
+	return join.Layout{Cells: cells, ScoreBytes: 8, DetailBits: distanceBits}
 }

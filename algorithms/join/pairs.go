@@ -56,13 +56,18 @@ func sortDigit(dst, src []Pair, isLeft uint64, shift uint) {
 	}
 }
 
-// nearer orders the partners of one record: by score, and then the earlier first.
-func nearer(a, b Pair) int {
-	return cmp.Or(cmp.Compare(a.Score, b.Score), cmp.Compare(a.Right, b.Right))
+// An Order ranks the partners of one record.
+type Order func(a, b Pair) int
+
+// Nearer ranks partners by their scores without the detail bits of a [Layout], and then the earlier first.
+func Nearer(detailBits int) Order {
+	return func(a, b Pair) int {
+		return cmp.Or(cmp.Compare(a.Score>>detailBits, b.Score>>detailBits), cmp.Compare(a.Right, b.Right))
+	}
 }
 
 // KeepBest keeps the k nearest partners of each Left, in place. Pairs with the same Left must be adjacent.
-func KeepBest(pairs []Pair, k int) []Pair {
+func KeepBest(pairs []Pair, k int, nearer Order) []Pair {
 	kept := pairs[:0]
 	for len(pairs) > 0 {
 		n := 1

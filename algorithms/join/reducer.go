@@ -27,6 +27,7 @@ type Reducer struct {
 
 	worker Worker
 	goal   Goal
+	nearer Order
 	across bool
 	outlet Outlet
 
@@ -43,7 +44,7 @@ type Reducer struct {
 // NewReducer returns a reducer for one goroutine. Across two collections Left is the record of the first; in a self-join
 // it is the smaller place, or for Best the record whose partner Right is.
 func NewReducer(scheme Scheme, goal Goal, across bool, outlet Outlet) *Reducer {
-	return &Reducer{worker: scheme.NewWorker(), goal: goal, across: across, outlet: outlet}
+	return &Reducer{worker: scheme.NewWorker(), goal: goal, nearer: Nearer(scheme.Layout().DetailBits), across: across, outlet: outlet}
 }
 
 // Reduce joins one group of a cell, whose rows have the given places.
@@ -202,11 +203,11 @@ func (r *Reducer) offer(row, other uint32, score uint64) int64 {
 	before := min(len(best), wanted)
 	for _, place := range r.classes.Members(other) {
 		partner := Pair{Right: place, Score: score}
-		if len(best) > wanted && nearer(partner, best[wanted]) > 0 {
+		if len(best) > wanted && r.nearer(partner, best[wanted]) > 0 {
 			break
 		}
 		if best = append(best, partner); len(best)-1 == wanted || len(best)/2 > wanted {
-			slices.SortFunc(best, nearer)
+			slices.SortFunc(best, r.nearer)
 			best = best[:wanted+1]
 		}
 	}
@@ -217,7 +218,7 @@ func (r *Reducer) offer(row, other uint32, score uint64) int64 {
 func (r *Reducer) writePartners() {
 	for row, best := range r.partners {
 		if len(best)-1 > r.goal.Best {
-			slices.SortFunc(best, nearer)
+			slices.SortFunc(best, r.nearer)
 		}
 		for _, place := range r.classes.Members(uint32(row)) {
 			wanted := r.goal.Best

@@ -61,7 +61,7 @@ func TestBestKeepsTheNearestForAnyK(t *testing.T) {
 						partners = append(partners, Pair{places[i], places[j], uint64(g.At(i)[0] ^ g.At(j)[0])})
 					}
 				}
-				slices.SortFunc(partners, nearer)
+				slices.SortFunc(partners, Nearer(0))
 				want = append(want, partners[:min(k, len(partners))]...)
 			}
 			out := &boundedOutlet{room: math.MaxInt64}

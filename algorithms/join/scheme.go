@@ -25,6 +25,8 @@ type Layout struct {
 	Width int
 	// ScoreBytes is the number of low bytes of a score that can be non-zero, from 1 to 8.
 	ScoreBytes int
+	// DetailBits is the number of low bits of a score that only inform, and do not make a pair nearer.
+	DetailBits int
 	// MaxRows, if not 0, asks that cells with more rows be cut into the Naive algorithm's triangle of smaller groups.
 	// Cells that are large in bytes are cut in any case.
 	MaxRows int

@@ -52,7 +52,7 @@ func conform(t *testing.T, cases []jointest.Case) {
 		trials = append(trials,
 			trial{options.Algorithm + " blocked", blocked, newPlan(blocked, options, i/2), blocked.Want()},
 			trial{options.Algorithm + " groups", c, with(join.Goal{Groups: true}), groupsOf(want)},
-			trial{options.Algorithm + " best", c, with(join.Goal{Best: best}), bestOf(want, best, c.Across)})
+			trial{options.Algorithm + " best", c, with(join.Goal{Best: best}), bestOf(want, best, c.Across, trials[0].plan.Scheme.Layout().DetailBits)})
 		trials = slices.DeleteFunc(trials, func(tr trial) bool { return tr.plan == nil })
 		t.Run(c.Name, func(t *testing.T) {
 			beamtest.Each(t, func(t *testing.T, runner beamtest.Runner) { check(t, trials, runner) })
@@ -204,7 +204,7 @@ func groupsOf(pairs []jointest.Pair) (members []jointest.Pair) {
 	return members
 }
 
-func bestOf(pairs []jointest.Pair, k int, across bool) (best []jointest.Pair) {
+func bestOf(pairs []jointest.Pair, k int, across bool, detailBits int) (best []jointest.Pair) {
 	partners := map[int][]jointest.Pair{}
 	for _, p := range pairs {
 		partners[p.Left] = append(partners[p.Left], p)
@@ -214,7 +214,9 @@ func bestOf(pairs []jointest.Pair, k int, across bool) (best []jointest.Pair) {
 	}
 	for _, record := range slices.Sorted(maps.Keys(partners)) {
 		list := partners[record]
-		slices.SortFunc(list, func(a, b jointest.Pair) int { return cmp.Or(cmp.Compare(a.Score, b.Score), a.Right-b.Right) })
+		slices.SortFunc(list, func(a, b jointest.Pair) int {
+			return cmp.Or(cmp.Compare(a.Score>>detailBits, b.Score>>detailBits), a.Right-b.Right)
+		})
 		list = list[:min(len(list), k)]
 		slices.SortFunc(list, func(a, b jointest.Pair) int { return a.Right - b.Right })
 		best = append(best, list...)

@@ -20,12 +20,14 @@ func mergeBest(s beam.Scope, pairs beam.PCollection, plan *Plan) beam.PCollectio
 	s = s.Scope("MergeBest")
 	keys := hashPartitioner(min(1+plan.Records*float64(min(plan.Goal.Best, 100))/pairsPerKey, mostKeys))
 	keyed := Scatter(s, pairs, ScatterParams{Format: plan.PairFormat(), Partitioner: keys, ByLeft: true})
-	return beam.ParDo(s, &bestFn{Format: plan.PairFormat(), Best: plan.Goal.Best}, beam.GroupByKey(s, keyed))
+	fn := &bestFn{Format: plan.PairFormat(), Best: plan.Goal.Best, DetailBits: plan.Scheme.Layout().DetailBits}
+	return beam.ParDo(s, fn, beam.GroupByKey(s, keyed))
 }
 
 type bestFn struct {
-	Format PairFormat
-	Best   int
+	Format     PairFormat
+	Best       int
+	DetailBits int
 
 	sorter join.Sorter
 	pairs  []join.Pair
@@ -36,7 +38,7 @@ func (fn *bestFn) ProcessElement(_ int, next func(*[]byte) bool, emit func([]byt
 	for block := []byte(nil); next(&block); {
 		fn.pairs = fn.Format.Append(fn.pairs, block[1:])
 	}
-	fn.pairs = join.KeepBest(fn.sorter.Sort(fn.pairs), fn.Best)
+	fn.pairs = join.KeepBest(fn.sorter.Sort(fn.pairs), fn.Best, join.Nearer(fn.DetailBits))
 	packer := pairPacker{format: fn.Format, send: emit}
 	packer.Write(fn.pairs)
 	packer.flush()
