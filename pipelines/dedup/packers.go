@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
+	"time"
 	"unicode/utf8"
 
 	"example.com/simjoin/algorithms/dedup"
@@ -29,6 +30,7 @@ const (
 	countShort      = "short"
 	countUnranked   = "unranked"
 	countTextRanked = "text_ranked"
+	countUndated    = "undated"
 )
 
 // shortWords is the length under which one changed word takes a text well below the default threshold.
@@ -116,7 +118,7 @@ type sketchPacker struct {
 }
 
 func (p *sketchPacker) Pack(b *job.Batch) error {
-	var empty, short, unranked, textRanked int64
+	var empty, short, unranked, textRanked, undated int64
 	entries := ledger{block: make([]byte, 0, 3*b.Len()+binary.MaxVarintLen64)}
 	for _, bad := range b.Bad {
 		entries.add(p.in.Place(b.Split, bad.Ordinal), unreadable)
@@ -138,15 +140,26 @@ func (p *sketchPacker) Pack(b *job.Batch) error {
 		}
 		if field, ranked := p.field(&b.Batch, i); ranked && len(field) == 0 {
 			unranked++
-		} else if ranked && !dedup.IsNumber(field) {
-			textRanked++
+		} else if ranked && dedup.IsNumber(field) {
+			undated++
+		} else if ranked {
+			if textRanked++; !startsWithDate(field) {
+				undated++
+			}
 		}
 	}
 	p.out.Plain(entries.block)
 	if b.Collection == 0 {
-		p.out.Counts.Add(map[string]int64{countEmpty: empty, countShort: short, countUnranked: unranked, countTextRanked: textRanked})
+		p.out.Counts.Add(map[string]int64{
+			countEmpty: empty, countShort: short, countUnranked: unranked, countTextRanked: textRanked, countUndated: undated,
+		})
 	}
 	return nil
+}
+
+func startsWithDate(field []byte) bool {
+	_, err := time.Parse(time.DateOnly, string(field[:min(len(field), len(time.DateOnly))]))
+	return err == nil
 }
 
 // routing is the second pass, which sends the nominated documents to their components.

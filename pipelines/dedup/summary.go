@@ -143,7 +143,8 @@ func (j *dedupJob) advise(read job.Report, documents int64) (notes []string) {
 	if n := read.Counts[countUnranked]; n > 0 {
 		notes = append(notes, fmt.Sprintf("%s had no %s, and came last in the order of --keep", job.Counted(n, "record"), j.keep.Field))
 	}
-	if n := read.Counts[countTextRanked]; n > 0 {
+	// A remark on dates that do sort as text would teach people to overlook it on those that do not.
+	if n := read.Counts[countTextRanked]; n > 0 && read.Counts[countUndated] > 0 {
 		notes = append(notes, fmt.Sprintf("%s is not a number in %s, and was compared as text, which suits dates only in the form 2024-01-31",
 			j.keep.Field, job.Counted(n, "record")))
 	}
