@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -185,7 +186,10 @@ func (j *dedupJob) identify(ctx context.Context) (*Summary, error) {
 
 func absolute(path string) string { return storage.Join(storage.Abs(path)) }
 
-func sameFolder(a, b string) bool { return a == b || storage.Contains(a, b) && storage.Contains(b, a) }
+// sameFolder follows the links above a folder, which takes too long to do for those of other names.
+func sameFolder(a, b string) bool {
+	return a == b || filepath.Base(a) == filepath.Base(b) && storage.Contains(a, b) && storage.Contains(b, a)
+}
 
 func isPipe(path string) bool { return path == "-" || storage.IsStream(path) }
 

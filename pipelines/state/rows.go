@@ -44,16 +44,17 @@ type rowWriter struct {
 	files      []File
 }
 
-func (w *rowWriter) add(ctx context.Context, number uint64, fields []byte) error {
+func (w *rowWriter) add(ctx context.Context, number uint64, fields []byte) (err error) {
+	// A long row gets a page to itself, so that fetching a short one never decompresses it.
+	if len(w.open.data)+len(fields) > rowPageBytes {
+		err = w.endPage(ctx)
+	}
 	if w.open.rows == 0 {
 		w.open.first = number
 	}
 	w.open.last, w.open.rows = number, w.open.rows+1
 	w.open.data = blocks.AppendSized(binary.AppendUvarint(w.open.data, number-w.open.first), fields)
-	if len(w.open.data) < rowPageBytes {
-		return nil
-	}
-	return w.endPage(ctx)
+	return err
 }
 
 func (w *rowWriter) endPage(ctx context.Context) error {
