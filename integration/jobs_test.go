@@ -37,6 +37,7 @@ var jobs = []job{
 	{textFile, "jaccard --tokens items --threshold 0.8 --measure containment"},
 	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2"},
 	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2 --method simhash --keep longest"},
+	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2 --state $out-state"},
 	{textFile, "passages --against $in --min_words 45 --clean $out/clean --report $out/copied.html"},
 	{textFile, "passages --sensitive --max_sources 3 --report $out/shared.html"},
 	{tableFile, "joinable index --index $out/lake.idx --lshensemble"},
