@@ -143,6 +143,9 @@ func (b *Batch) add(c *Chunk, ordinal int64) {
 	start, kind := len(b.Values.data), Text
 	for _, column := range f.Values {
 		value := b.cell(column, !c.source.Options.Untrimmed)
+		if value.kind == List && len(f.Values) > 1 {
+			value.text = spacedItems(value.text)
+		}
 		if len(value.text) > 0 && len(b.Values.data) > start {
 			b.Values.data = append(b.Values.data, ' ')
 		}
@@ -160,6 +163,18 @@ func (b *Batch) add(c *Chunk, ordinal int64) {
 		extra := b.cell(column, true)
 		b.Extra[i].Append(extra.text, extra.kind)
 	}
+}
+
+// spacedItems makes a list fit to be joined with other columns. One that nests stays JSON text.
+func spacedItems(list []byte) []byte {
+	var items [][]byte
+	if new(Elements).List(list, func(item []byte) error {
+		items = append(items, item)
+		return nil
+	}) != nil {
+		return list
+	}
+	return bytes.Join(items, []byte(" "))
 }
 
 func (b *Batch) cell(column int, trimmed bool) cell {
