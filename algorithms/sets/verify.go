@@ -138,11 +138,33 @@ func (v *verifier) verifySlowly(a, b *set) (score uint64, ok bool) {
 		least, most = least+min(x, y), most+max(x, y)
 		whole = whole && wa == math.Trunc(wa) && wb == math.Trunc(wb)
 	}
+	if !whole {
+		if exactLeast, exactMost, ok := sumBillionths(a, b); ok {
+			least, most, whole = exactLeast, exactMost, true
+		}
+	}
 	const doubt = 1e-9
 	if whole || math.Abs(float64(least)/float64(most)-v.Threshold.Float()) > doubt {
 		return scoreOf(least, most), v.Threshold.Reached(least, most)
 	}
 	return v.verifyDecimals(a, b)
+}
+
+// sumBillionths adds up the smaller and the larger weights exactly, if none has more than nine decimal places. Equal
+// similarities then have equal scores, and tie.
+func sumBillionths(a, b *set) (least, most int, ok bool) {
+	const billion, heaviest = 1e9, 1e6 // together, the 15 digits that a float64 keeps
+	if a.size+b.size >= heaviest {
+		return 0, 0, false
+	}
+	for wa, wb := range union(a, b) {
+		x, y := math.RoundToEven(wa*billion), math.RoundToEven(wb*billion)
+		if x/billion != wa || y/billion != wb {
+			return 0, 0, false
+		}
+		least, most = least+int(min(x, y)), most+int(max(x, y))
+	}
+	return least, most, true
 }
 
 // verifyDecimals decides a weighted pair that is too near the threshold for floating point. A weight counts as the
