@@ -69,8 +69,10 @@ type codec struct {
 	Tokens text.Tokens
 }
 
+// defaultTokens refuses to guess where the samples allow two readings, since the choice changes the result.
 func (c *codec) defaultTokens(collections []join.Sampled) (text.Tokens, error) {
-	var itemised, prose bool
+	const advice = "give --tokens items or --tokens words:1"
+	var itemised, prose, unseen bool
 	for _, collection := range collections {
 		var lines, tables, lists, texts bool
 		for _, file := range collection.Source.Files {
@@ -81,11 +83,14 @@ func (c *codec) defaultTokens(collections []join.Sampled) (text.Tokens, error) {
 			isList := kind == records.List || kind == records.Map
 			lists, texts = lists || isList, texts || !isList && len(values.At(i)) > 0
 		}
-		itemised, prose = itemised || lines || lists, prose || tables && texts && !lists
+		itemised, prose = itemised || lines || lists, prose || tables && texts && !(lines && lists)
+		unseen = unseen || tables && !lists && !texts && !collection.Sample.Complete
 	}
 	switch {
 	case itemised && prose:
-		return text.Tokens{}, job.Usagef("the input has both plain lines or lists, and a column of text: give --tokens items or --tokens words:1")
+		return text.Tokens{}, job.Usagef("the input has both a column of text, and plain lines, lists or values that start with {: %s", advice)
+	case unseen:
+		return text.Tokens{}, job.Usagef("every sampled value of a column is empty, so it may hold text or lists: %s", advice)
 	case prose:
 		return text.Tokens{Unit: text.Words, K: 1}, nil
 	}
