@@ -4,6 +4,7 @@ package editdist
 import (
 	"cmp"
 	"encoding/gob"
+	"errors"
 	"fmt"
 
 	"example.com/simjoin/algorithms/editdist"
@@ -61,8 +62,15 @@ type codec struct {
 	Normalizer editdist.Normalizer
 }
 
+var errNotText = errors.New("the value is a list or a map, not text: choose another --column, or compare it with jaccard")
+
 func (c *codec) NewEncoder(int) join.Encoder {
-	return func(dst, value []byte, _ records.Kind) ([]byte, error) { return c.Normalizer.Append(dst, value) }
+	return func(dst, value []byte, kind records.Kind) ([]byte, error) {
+		if kind == records.List || kind == records.Map {
+			return dst, errNotText
+		}
+		return c.Normalizer.Append(dst, value)
+	}
 }
 
 func (c *codec) ScoreColumns() []results.Column {
