@@ -87,6 +87,7 @@ func TestNormalizer(t *testing.T) {
 		{noCase, "RI\u0301O Straße ΟΔΟΣ", "río strasse οδοσ"},
 		{noAccents, "Łódź, Ørsted, Việt", "Lodz, Orsted, Viet"},
 		{noAccents, "がき कुल 한", "がき कुल 한"},
+		{noAccents, "a ≠ b ∉ c", "a ≠ b ∉ c"},
 		{neither, "İSTANBUL ÉCOLE", "istanbul ecole"},
 		{neither, "\u0301", ""},
 	} {

@@ -72,7 +72,8 @@ var stroked, unstroked = []rune("łŁøØđĐħĦŧŦ"), []rune("lLoOdDhHtT")
 // withoutAccent maps a symbol of decomposed text as [bytes.Map] asks.
 func withoutAccent(r rune) rune {
 	const firstAccent, lastAccent = 0x300, 0x36f
-	if r < utf8.RuneSelf {
+	const negation = 0x338 // the slash of ≠ and ∉
+	if r < utf8.RuneSelf || r == negation {
 		return r
 	}
 	if firstAccent <= r && r <= lastAccent {
