@@ -46,7 +46,11 @@ func (s *Source) match(ctx context.Context, input int, pattern string) ([]File, 
 	if pattern == "-" {
 		return s.spool(ctx, input, pattern)
 	}
-	listing, err := storage.Match(ctx, pattern)
+	find := storage.Match
+	if s.Options.Unreadable != nil {
+		find = storage.MatchReadable
+	}
+	listing, err := find(ctx, pattern)
 	if errors.Is(err, storage.ErrStream) {
 		return s.spool(ctx, input, pattern)
 	}
@@ -54,6 +58,9 @@ func (s *Source) match(ctx context.Context, input int, pattern string) ([]File, 
 		return nil, nil
 	} else if err != nil {
 		return nil, err
+	}
+	for _, failure := range listing.Unreadable {
+		s.Options.Unreadable(failure)
 	}
 	s.Skipped = append(s.Skipped, listing.Hidden...)
 	var files []File

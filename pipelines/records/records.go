@@ -69,7 +69,9 @@ type Options struct {
 
 	// MayBeEmpty, unless nil, says whether a path that has no files to read is passed over, where otherwise it is an error.
 	MayBeEmpty func(path string) bool
-	// Choose, unless nil, takes the listed files before any is opened, and returns those to read. Neither reaches workers.
+	// Unreadable, unless nil, takes the failure of each broken link or folder in a listing, where otherwise it is an error.
+	Unreadable func(error)
+	// Choose, unless nil, takes the listed files before any is opened, and returns those to read. No func reaches workers.
 	Choose func(listed []File) ([]File, error)
 }
 

@@ -17,6 +17,9 @@ func List(ctx context.Context, dir string) ([]File, error) {
 	if err := b.search(ctx, s); err != nil {
 		return nil, err
 	}
+	if len(s.Unreadable) > 0 {
+		return nil, s.Unreadable[0]
+	}
 	slices.SortFunc(s.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return s.Files, nil
 }

@@ -61,8 +61,11 @@ func (local) search(ctx context.Context, s *selection) error {
 // walk searches one folder. The trail holds it and those above it, to tell a loop of links.
 func walk(ctx context.Context, s *selection, folder string, trail []fs.FileInfo) error {
 	entries, err := os.ReadDir(Join(s.Root, folder))
-	if err := cmp.Or(err, ctx.Err()); err != nil {
+	if err := ctx.Err(); err != nil {
 		return failure("list", Join(s.Root, folder), err)
+	}
+	if err != nil {
+		s.Unreadable = append(s.Unreadable, failure("list", Join(s.Root, folder), err))
 	}
 	for _, entry := range entries {
 		relative := path.Join(folder, entry.Name())
@@ -78,7 +81,7 @@ func walk(ctx context.Context, s *selection, folder string, trail []fs.FileInfo)
 			}
 		case !s.wantsFile(relative):
 		case err != nil:
-			return failure("read", name, err)
+			s.Unreadable = append(s.Unreadable, failure("read", name, err))
 		case info.Mode().IsRegular():
 			s.Files = append(s.Files, describe(name, info))
 		default:

@@ -26,6 +26,8 @@ type Listing struct {
 	// Hidden holds the sorted paths that were left out: files and folders whose
 	// names start with "." or "_", and pipes and devices.
 	Hidden []string
+	// Unreadable holds the failure of each link or folder that [MatchReadable] passed over.
+	Unreadable []error
 }
 
 // Match lists the files that pattern stands for: a file, all files below a
@@ -36,6 +38,15 @@ type Listing struct {
 // that first character. Symbolic links are followed, except round a loop.
 // If no file matches, the error matches [fs.ErrNotExist].
 func Match(ctx context.Context, pattern string) (Listing, error) {
+	listing, err := MatchReadable(ctx, pattern)
+	if len(listing.Unreadable) > 0 {
+		return Listing{}, listing.Unreadable[0]
+	}
+	return listing, err
+}
+
+// MatchReadable is [Match], but passes over broken links and folders that cannot be listed, so long as some file matches.
+func MatchReadable(ctx context.Context, pattern string) (Listing, error) {
 	b, err := backendOf(pattern)
 	if err != nil {
 		return Listing{}, err
@@ -53,7 +64,7 @@ func Match(ctx context.Context, pattern string) (Listing, error) {
 	if err := b.search(ctx, s); err != nil {
 		return Listing{}, err
 	}
-	if len(s.Files) == 0 && strings.ContainsAny(pattern, wildcards) {
+	if len(s.Files)+len(s.Unreadable) == 0 && strings.ContainsAny(pattern, wildcards) {
 		root, glob := b.splitGlob(strings.TrimSuffix(pattern, "/"))
 		if !doublestar.ValidatePattern(glob) {
 			return Listing{}, noMatchError(pattern + ": no such file or folder, and not a valid glob")
@@ -132,6 +143,8 @@ func (s *selection) finish(pattern string) (Listing, error) {
 	switch {
 	case len(s.Files) > 0:
 		return s.Listing, nil
+	case len(s.Unreadable) > 0:
+		return Listing{}, s.Unreadable[0]
 	case len(s.Hidden) > 0:
 		return Listing{}, noMatchError(fmt.Sprintf("no file matches %s; names that start with . or _ are left out, such as %s", pattern, s.Hidden[0]))
 	default:
