@@ -64,6 +64,7 @@ func index() {
 		if *ensemble && o.Partitions == 0 {
 			o.Partitions = joinable.DefaultPartitions
 		}
+		o.Stats = statsPath()
 		return joinable.Build(ctx, runner, o)
 	})
 }
@@ -91,8 +92,13 @@ func search() {
 	flag.BoolVar(&o.SkipBad, "skip_bad", false, "count the query's unreadable rows instead of stopping at the first")
 	flag.BoolVar(&o.RawCells, "raw_cells", false, "put no apostrophe before CSV cells that a spreadsheet would run as formulas")
 	command.Lesser("format", "skip_bad", "raw_cells", "runner")
-	command.Main(func(ctx context.Context, _ job.Runner) (fmt.Stringer, error) { return joinable.Search(ctx, o) })
+	command.Main(func(ctx context.Context, _ job.Runner) (fmt.Stringer, error) {
+		o.Stats = statsPath()
+		return joinable.Search(ctx, o)
+	})
 }
+
+func statsPath() string { return flag.Lookup("stats").Value.String() }
 
 func addDialect(command *cli.Command, d *joinable.Dialect) {
 	flag.StringVar(&d.Encoding, "encoding", "", "`NAME`: the character set of files without a byte-order mark, such as windows-1252 (default UTF-8)")

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -37,10 +38,12 @@ type BuildOptions struct {
 	MaxMemory int64
 	// WorkDir is where files are staged. Every worker must reach it. Default: inside Index.
 	WorkDir string
+	// Stats is where the caller will write the summary, if anywhere. It is only checked.
+	Stats string
 }
 
 // Build makes or updates an index, reading only the tables that are new or changed. The result is the same as that of
-// indexing afresh. Until it succeeds, the earlier index stays as it was.
+// indexing afresh. Until it succeeds, the earlier index stays as it was. Of two runs at once, one is refused.
 func Build(ctx context.Context, runner job.Runner, o BuildOptions) (*BuildSummary, error) {
 	start := time.Now()
 	if err := o.check(); err != nil {
@@ -52,6 +55,10 @@ func Build(ctx context.Context, runner job.Runner, o BuildOptions) (*BuildSummar
 	if err := b.list(ctx); err != nil {
 		return nil, err
 	}
+	if err := b.claim(ctx); err != nil {
+		return nil, err
+	}
+	defer b.stored.Close()
 	if err := b.compare(ctx); err != nil {
 		return nil, err
 	}
@@ -73,6 +80,8 @@ func (o *BuildOptions) check() error {
 		return errors.New("--index is required")
 	case slices.Contains(o.Input, "-"):
 		return errors.New("standard input cannot be indexed: give a folder")
+	case o.Stats != "" && storage.Contains(o.Index, o.Stats):
+		return errors.New("--stats would lie in the index: give another path")
 	}
 	reading := o.Dialect.options()
 	reading.Paths = o.Input
@@ -83,7 +92,7 @@ type builder struct {
 	BuildOptions
 	next     manifest
 	files    map[string]storage.File // by name: the tables that must be read
-	earlier  []byte                  // the text of the manifest that is being replaced
+	stored   *storage.Exclusive      // the manifest that is being replaced
 	kept     []joinable.Holding      // the tables that need not be read
 	upToDate bool
 	summary  *BuildSummary
@@ -91,7 +100,9 @@ type builder struct {
 
 // list finds the tables, and the deepest folder that holds all of the input.
 func (b *builder) list(ctx context.Context) error {
-	files, skipped, err := records.ListFiles(ctx, records.Options{Paths: b.Input})
+	files, skipped, err := records.ListFiles(ctx, records.Options{Paths: b.Input, Unreadable: func(err error) {
+		b.summary.Broken.add(err.Error())
+	}})
 	if err != nil {
 		return err
 	}
@@ -123,14 +134,41 @@ func (b *builder) list(ctx context.Context) error {
 	return nil
 }
 
+// claim takes the index for this run, having made sure that its folder is not someone else's.
+func (b *builder) claim(ctx context.Context) error {
+	found, err := readManifest(ctx, b.summary.Index)
+	if errors.Is(err, errNoIndex) || err == nil && !strings.HasPrefix(found.text, format.Name) {
+		err = b.checkVacant(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if b.stored, err = storage.OpenExclusive(ctx, storage.Join(b.Index, manifestName)); err != nil {
+		return b.explainRival(err)
+	}
+	// Under the lock, which a bucket does not have, any staged files are those of a run that was killed.
+	if storage.IsLocal(b.Index) {
+		entries, _ := os.ReadDir(b.Index) // what is not removed does no harm
+		for _, entry := range entries {
+			if storage.IsTemp(entry.Name()) {
+				job.Folder(storage.Join(b.Index, entry.Name())).Remove(ctx)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *builder) explainRival(err error) error {
+	if errors.Is(err, storage.ErrContended) {
+		return fmt.Errorf("another run is updating %s: run again when it has ended", b.summary.Index)
+	}
+	return err
+}
+
 // compare moves the tables that the earlier index has as they are now from b.files to b.kept.
 func (b *builder) compare(ctx context.Context) (err error) {
-	b.earlier, err = readManifest(ctx, b.Index)
-	switch {
-	case errors.Is(err, errNoIndex), err == nil && !bytes.HasPrefix(b.earlier, []byte(formatName)):
-		return b.checkVacant(ctx)
-	case err != nil || b.Rebuild:
-		return err
+	if b.Rebuild || !bytes.HasPrefix(b.stored.Contents, []byte(format.Name)) {
+		return nil
 	}
 	x, err := Open(ctx, b.Index)
 	if err != nil {
@@ -171,7 +209,7 @@ func (b *builder) checkVacant(ctx context.Context) error {
 	for _, f := range files {
 		if name, _ := nameBelow(b.Index, f.Path); segmentName.MatchString(name) {
 			segments = true
-		} else if !strings.HasPrefix(name, ".") {
+		} else if !strings.HasPrefix(name, ".") && name != manifestName+storage.LockSuffix {
 			foreign = append(foreign, name)
 		}
 	}
@@ -203,20 +241,26 @@ func (b *builder) update(ctx context.Context, runner job.Runner) error {
 	if err != nil {
 		return err
 	}
-	b.summary.Read, b.summary.Broken.Count = report.Counts[countRead], report.Counts[countBroken]
-	for _, rejected := range report.Rejected {
-		b.summary.Broken.Listed = append(b.summary.Broken.Listed, rejected.Reason)
+	broken := &b.summary.Broken
+	b.summary.Read, broken.Count = report.Counts[countRead], broken.Count+report.Counts[countBroken]
+	for _, rejected := range report.Rejected[:min(len(report.Rejected), job.MaxListed-len(broken.Listed))] {
+		broken.Listed = append(broken.Listed, rejected.Reason)
 	}
 	if len(segments) == 0 {
-		return fmt.Errorf("no table could be read: %s", b.summary.Broken.Listed[0])
+		return fmt.Errorf("no table could be read: %s", broken.Listed[0])
 	}
-	return b.commit(ctx, segments)
+	return b.explainRival(b.commit(ctx, segments))
 }
 
 // commit moves the new segments in beside the old, replaces the manifest, and removes what that no longer names.
 func (b *builder) commit(ctx context.Context, segments []joinable.Segment) error {
-	if now, _ := readManifest(ctx, b.Index); !bytes.Equal(now, b.earlier) {
-		return fmt.Errorf("another run has changed %s meanwhile: run again", b.summary.Index)
+	if b.stored.Superseded(ctx) {
+		return storage.ErrContended
+	}
+	// Listed before the manifest is replaced, these cannot be the files of a later run.
+	files, err := storage.List(ctx, b.Index)
+	if err != nil {
+		return err
 	}
 	slices.SortFunc(segments, func(a, b joinable.Segment) int { return strings.Compare(a.First, b.First) })
 	live := map[string]bool{}
@@ -231,10 +275,13 @@ func (b *builder) commit(ctx context.Context, segments []joinable.Segment) error
 		}
 		b.next.Segments, live[s.Name] = append(b.next.Segments, s), true
 	}
-	if err := b.next.write(ctx, b.Index); err != nil {
+	text, err := format.Encode(b.next)
+	if err != nil {
 		return err
 	}
-	files, err := storage.List(ctx, b.Index)
+	if err := b.stored.Replace(ctx, text); err != nil {
+		return err
+	}
 	for _, f := range files {
 		if name, _ := nameBelow(b.Index, f.Path); segmentName.MatchString(name) && !live[name] {
 			err = errors.Join(err, storage.RemoveAll(ctx, f.Path))

@@ -5,13 +5,13 @@
 package joinable
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync"
 
@@ -23,7 +23,7 @@ import (
 type Index struct {
 	manifest
 	folder    string
-	text      []byte // of the manifest
+	revision  revision
 	segments  []*lake.Segment
 	files     []io.Closer
 	searchers sync.Pool
@@ -32,11 +32,11 @@ type Index struct {
 // Open opens the index in a folder, reading little of it. It can be used until ctx ends or it is closed.
 func Open(ctx context.Context, folder string) (*Index, error) {
 	for {
-		text, err := readManifest(ctx, folder)
+		found, err := readManifest(ctx, folder)
 		if err != nil {
 			return nil, err
 		}
-		x := &Index{folder: folder, text: text}
+		x := &Index{folder: folder, revision: found}
 		if err = x.open(ctx); err == nil {
 			return x, nil
 		}
@@ -48,7 +48,8 @@ func Open(ctx context.Context, folder string) (*Index, error) {
 }
 
 func (x *Index) open(ctx context.Context) (err error) {
-	if x.manifest, err = parseManifest(x.folder, x.text); err != nil {
+	defer x.guard(&err)()
+	if err := format.Decode(x.revision.file.Path, []byte(x.revision.text), &x.manifest); err != nil {
 		return err
 	}
 	for _, stored := range x.Segments {
@@ -68,6 +69,22 @@ func (x *Index) open(ctx context.Context) (err error) {
 	return nil
 }
 
+// guard turns the fault of reading a mapped file that has been cut short, as cp does to one that it replaces, into an
+// error. Defer the function that it returns.
+func (x *Index) guard(err *error) func() {
+	was := debug.SetPanicOnFault(true)
+	return func() {
+		debug.SetPanicOnFault(was)
+		switch caught := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
+			*err = fmt.Errorf("%s %w: a segment was cut short while it was open", x.folder, lake.ErrDamaged)
+		default:
+			panic(caught)
+		}
+	}
+}
+
 // Close releases the index, once no call is using it.
 func (x *Index) Close() (err error) {
 	for _, file := range x.files {
@@ -79,12 +96,13 @@ func (x *Index) Close() (err error) {
 
 // Replaced reports whether the folder now holds another version.
 func (x *Index) Replaced(ctx context.Context) bool {
-	text, err := readManifest(ctx, x.folder)
-	return err == nil && !bytes.Equal(text, x.text)
+	now, err := readManifest(ctx, x.folder)
+	return err == nil && now != x.revision
 }
 
 // Search returns the best matches first, and what it took to find them.
-func (x *Index) Search(q lake.Query) ([]lake.Match, lake.Work, error) {
+func (x *Index) Search(q lake.Query) (_ []lake.Match, _ lake.Work, err error) {
+	defer x.guard(&err)()
 	s, _ := x.searchers.Get().(*lake.Searcher)
 	if s == nil {
 		s = new(lake.Searcher)
@@ -98,6 +116,7 @@ func (x *Index) Search(q lake.Query) ([]lake.Match, lake.Work, error) {
 
 // Tables describes the first tables whose names hold the given text, in any case.
 func (x *Index) Tables(containing string, limit int) (tables []lake.Table, err error) {
+	defer x.guard(&err)()
 	containing = strings.ToLower(containing)
 	wanted := func(name string) bool { return strings.Contains(strings.ToLower(name), containing) }
 	for i := 0; i < len(x.segments) && len(tables) < limit && err == nil; i++ {
@@ -112,7 +131,8 @@ func (x *Index) Tables(containing string, limit int) (tables []lake.Table, err e
 // ErrNoTable marks a name that the index does not have.
 var ErrNoTable = errors.New("the index has no such table")
 
-func (x *Index) describe(name string) (lake.Table, error) {
+func (x *Index) describe(name string) (_ lake.Table, err error) {
+	defer x.guard(&err)()
 	for _, segment := range x.segments {
 		if tables, err := segment.Describe(name); err != nil {
 			return lake.Table{}, advise(err)
@@ -161,6 +181,20 @@ func (x *Index) nameOf(path string) (string, error) {
 		}
 	}
 	return "", nil
+}
+
+// linksTo reports whether an indexed table is the existing file at path, under any name. It goes through all the tables.
+func (x *Index) linksTo(ctx context.Context, path string) (found bool, err error) {
+	defer x.guard(&err)()
+	file, absent := storage.Stat(ctx, path)
+	version := versionOf(file)
+	for i := 0; absent == nil && i < len(x.segments) && !found && err == nil; i++ {
+		err = x.segments[i].Each(nil, func(t lake.Table) bool {
+			found = t.Version == version && storage.Contains(x.pathOf(t.Name), path)
+			return !found
+		})
+	}
+	return found, advise(err)
 }
 
 func resolved(path string) string {

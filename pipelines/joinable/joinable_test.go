@@ -1,6 +1,7 @@
 package joinable
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,8 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
 	"example.com/simjoin/algorithms/lake"
 	"example.com/simjoin/internal/beamtest"
+	"example.com/simjoin/pipelines/job"
 	"example.com/simjoin/pipelines/storage"
 	"example.com/simjoin/pipelines/storage/storagetest"
 )
@@ -217,6 +221,42 @@ func TestOnCloudStorage(t *testing.T) {
 	if got, err := search(t, SearchOptions{Index: o.Index, Query: own}); got != "a.csv 4" {
 		t.Errorf("got %q and %v", got, err)
 	}
+}
+
+// A rivalRunner lets something else happen while its job is under way.
+type rivalRunner struct {
+	job.Runner
+	meanwhile func()
+}
+
+func (r rivalRunner) Run(ctx context.Context, p *beam.Pipeline) error {
+	r.meanwhile()
+	return r.Runner.Run(ctx, p)
+}
+
+func TestOfTwoRunsAtOnceOneIsRefused(t *testing.T) {
+	one, other := put(t, t.TempDir(), "one.csv", numbers(1, 3)), put(t, t.TempDir(), "other.csv", numbers(1, 4))
+	// On a disk the first to start wins, and in a bucket the first to finish.
+	for index, want := range map[string]string{t.TempDir(): "one.csv 3", storagetest.Start(t).URL("index"): "other.csv 4"} {
+		var second error
+		_, first := Build(t.Context(), rivalRunner{beamtest.Direct, func() {
+			_, second = Build(t.Context(), beamtest.Direct, BuildOptions{Input: []string{other}, Index: index})
+		}}, BuildOptions{Input: []string{one}, Index: index})
+		if (first == nil) == (second == nil) || !strings.Contains(errors.Join(first, second).Error(), "another run is updating") {
+			t.Errorf("%s: the runs gave %v and %v", index, first, second)
+		}
+		wantMatches(t, index, numbers(1, 5), want)
+	}
+}
+
+func TestOnlyWhatAKilledRunLeftIsRemoved(t *testing.T) {
+	index := t.TempDir()
+	staged, own := put(t, storage.TempName(index), "plan", "x"), put(t, index, ".gitignore", "*")
+	must(Build(t.Context(), beamtest.Direct, BuildOptions{Input: []string{put(t, t.TempDir(), "t.csv", numbers(1, 3))}, Index: index}))
+	if _, err := os.Stat(filepath.Dir(staged)); err == nil {
+		t.Error("the staged files remain")
+	}
+	must(os.Stat(own))
 }
 
 func TestAnOpenIndexOutlivesAnUpdate(t *testing.T) {

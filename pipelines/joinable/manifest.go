@@ -1,29 +1,23 @@
 package joinable
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"io/fs"
 	"regexp"
+	"syscall"
 
 	"example.com/simjoin/algorithms/lake"
+	manifests "example.com/simjoin/pipelines/manifest"
 	"example.com/simjoin/pipelines/storage"
 	"example.com/simjoin/transforms/joinable"
 )
 
-// The manifest is the one file of an index that is ever replaced. Its first line has the format's name and version, and
-// the CRC-32 of the JSON that follows. docs/index-format.md describes the rest.
-const (
-	manifestName  = "manifest"
-	formatName    = "simjoin-joinable"
-	headerFormat  = formatName + " %d %x\n"
-	formatVersion = 1
-)
+// The manifest is the one file of an index that is ever replaced. docs/index-format.md describes it.
+const manifestName = "manifest"
+
+var format = manifests.Format{Name: "simjoin-joinable", Version: 1}
 
 // A segment's file is named for its digest.
 const segmentExtension = ".segment"
@@ -39,40 +33,27 @@ type manifest struct {
 	Segments      []joinable.Segment `json:"segments"`
 }
 
-func (m *manifest) write(ctx context.Context, folder string) error {
-	body, err := json.Marshal(m)
-	if err != nil {
-		return err
-	}
-	body = append(body, '\n')
-	return storage.Write(ctx, storage.Join(folder, manifestName), func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, headerFormat+"%s", formatVersion, crc32.ChecksumIEEE(body), body)
-		return err
-	})
-}
-
 // errNoIndex marks a folder without a manifest.
 var errNoIndex = errors.New("there is no index")
 
-func readManifest(ctx context.Context, folder string) (text []byte, err error) {
-	if text, err = storage.ReadFile(ctx, storage.Join(folder, manifestName)); errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w in %s: make one with joinable index", errNoIndex, folder)
-	}
-	return text, err
+// A revision tells one writing of the manifest from another. The text alone does not: a rebuild repeats it, with new files.
+type revision struct {
+	text string
+	file storage.File
 }
 
-func parseManifest(folder string, text []byte) (m manifest, err error) {
-	var version int
-	var checksum uint32
-	_, err = fmt.Sscanf(string(text), headerFormat, &version, &checksum)
-	_, body, _ := bytes.Cut(text, []byte("\n"))
-	switch path := storage.Join(folder, manifestName); {
-	case version > formatVersion:
-		return m, fmt.Errorf("%s is in format %d, and this program reads up to %d: use a newer one", path, version, formatVersion)
-	case err != nil || version < 1 || crc32.ChecksumIEEE(body) != checksum:
-		return m, fmt.Errorf("%s %w: it fails its checksum", path, lake.ErrDamaged)
+func readManifest(ctx context.Context, folder string) (r revision, err error) {
+	var text []byte
+	if r.file, err = storage.Stat(ctx, storage.Join(folder, manifestName)); err == nil {
+		text, err = storage.ReadFile(ctx, r.file.Path)
 	}
-	return m, json.Unmarshal(body, &m)
+	switch r.text = string(text); {
+	case errors.Is(err, fs.ErrNotExist):
+		err = fmt.Errorf("%w in %s: make one with joinable index", errNoIndex, folder)
+	case errors.Is(err, syscall.ENOTDIR):
+		err = fmt.Errorf("an index is a folder, and %s is not", folder)
+	}
+	return r, err
 }
 
 // advise adds the remedy to an error about the index.

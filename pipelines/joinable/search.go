@@ -54,6 +54,8 @@ type SearchOptions struct {
 	Output   string
 	RawCells bool
 	Stdout   io.Writer
+	// Stats is where the caller will write the summary, if anywhere. It is only checked.
+	Stats string
 }
 
 func (o *SearchOptions) query() (q lake.Query, err error) {
@@ -100,7 +102,10 @@ func Search(ctx context.Context, o SearchOptions) (_ *SearchSummary, err error) 
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, x.Close()) }()
-	if err := x.checkOutput(output, o.Query); err != nil {
+	if output.Replaces(o.Query) {
+		return nil, job.Usagef("--output would replace the query: give another path")
+	}
+	if err := errors.Join(x.checkOutput(ctx, "--output", output.Paths()...), x.checkOutput(ctx, "--stats", o.Stats)); err != nil {
 		return nil, err
 	}
 	summary := &SearchSummary{}
@@ -133,15 +138,22 @@ func Search(ctx context.Context, o SearchOptions) (_ *SearchSummary, err error) 
 	return summary, err
 }
 
-// checkOutput refuses an output that would replace the query, an indexed table or a part of the index.
-func (x *Index) checkOutput(output results.Table, query string) error {
-	for _, path := range output.Paths() {
+// checkOutput refuses paths that would replace an indexed table or a part of the index.
+func (x *Index) checkOutput(ctx context.Context, flag string, paths ...string) error {
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
 		table, err := x.nameOf(path)
+		indexed := table != ""
+		if err == nil && !indexed {
+			indexed, err = x.linksTo(ctx, path)
+		}
 		if err != nil {
 			return err
 		}
-		if table != "" || output.Replaces(query) || storage.Contains(x.folder, path) {
-			return job.Usagef("--output would replace the query or an indexed table, or lie in the index: give another path")
+		if indexed || storage.Contains(x.folder, path) {
+			return job.Usagef("%s would replace an indexed table, or lie in the index: give another path", flag)
 		}
 	}
 	return nil

@@ -56,7 +56,7 @@ func (s *BuildSummary) survey(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	s.Segments, s.Bytes = int64(len(x.segments)), int64(len(x.text))
+	s.Segments, s.Bytes = int64(len(x.segments)), int64(len(x.revision.text))
 	for i, segment := range x.segments {
 		s.Bytes += int64(x.Segments[i].Layout.Size())
 		err = errors.Join(err, segment.Each(nil, func(t lake.Table) bool {

@@ -35,12 +35,15 @@ type Table struct {
 // OpenTable finds the format and the columns of a file. Of the options, Paths and those that choose columns are ignored.
 func OpenTable(ctx context.Context, path string, o records.Options) (*Table, error) {
 	o.Paths, o.AllColumns = []string{path}, true
+	o.Choose = func(listed []records.File) ([]records.File, error) {
+		if len(listed) > 1 {
+			return nil, fmt.Errorf("%s is %d files, and one table is needed", path, len(listed))
+		}
+		return listed, nil
+	}
 	source, err := records.Resolve(ctx, o)
 	if err != nil {
 		return nil, err
-	}
-	if len(source.Files) > 1 {
-		return nil, fmt.Errorf("%s is %d files, and one table is needed", path, len(source.Files))
 	}
 	t := &Table{source, &source.Files[0]}
 	// A text file of one column is a plain list, whose first line is a value like the rest.

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"example.com/simjoin/algorithms/lake"
 	"example.com/simjoin/pipelines/job"
@@ -40,13 +42,26 @@ func (c *call) number(name string, most int) (int, error) {
 	return n, nil
 }
 
+// tableName returns a parameter that names an indexed table. JSON has given the page U+FFFD for each byte of a name that
+// is not UTF-8, so such a name stands for the one table that is shown that way.
+func (c *call) tableName(param string) string {
+	name := c.param(param)
+	if strings.ContainsRune(name, utf8.RuneError) {
+		tables, _ := c.index.Tables(name, listedTables) // opening the table reports a damaged index
+		if tables = slices.DeleteFunc(tables, func(t lake.Table) bool { return string([]rune(t.Name)) != name }); len(tables) == 1 {
+			return tables[0].Name
+		}
+	}
+	return name
+}
+
 // table opens the query's table.
 func (c *call) table() (table *joinable.Table, name string, err error) {
 	if id := c.param("upload"); id != "" {
 		found, err := c.uploads.find(id)
 		return found.table, found.name, err
 	}
-	table, err = c.index.OpenTable(c.r.Context(), c.param("table"))
+	table, err = c.index.OpenTable(c.r.Context(), c.tableName("table"))
 	return table, c.param("table"), err
 }
 
@@ -135,7 +150,7 @@ func (c *call) findMatches() (any, error) {
 		return nil, err
 	}
 	key := &keys[0]
-	matches, _, err := c.index.Search(lake.Query{Values: key.Values, Top: top, Skip: c.param("table"), Examples: joinable.Examples})
+	matches, _, err := c.index.Search(lake.Query{Values: key.Values, Top: top, Skip: c.tableName("table"), Examples: joinable.Examples})
 	answer := []matchReply{}
 	for _, m := range matches {
 		containment := float64(m.Overlap) / float64(key.Distinct)
@@ -150,7 +165,7 @@ func (c *call) join() (j *joinable.Join, left, right []string, err error) {
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	with, err := c.index.OpenTable(c.r.Context(), c.param("with"))
+	with, err := c.index.OpenTable(c.r.Context(), c.tableName("with"))
 	if err != nil {
 		return nil, nil, nil, err
 	}

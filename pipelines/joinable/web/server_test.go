@@ -94,6 +94,33 @@ func TestSearchAndJoin(t *testing.T) {
 	s.expect("/api/matches?table=people.csv&column=3&top=5", "", 400, "column must be from 1 to 2")
 	s.expect("/api/uploads?name=book.xlsx", "PK\x03\x04", 422, "book.xlsx is a workbook")
 	s.expect("/api/uploads?name=open.csv", "a,b\n1,2\n\"3,4\n", 422, "open.csv:3")
+	s.expect("/api/uploads?name=wide.csv", "a,b\n1,2\n3,4\n5,6,7\n", 422, "flags of joinable search")
+	s.expect("/api/uploads?name=plain.csv.gz", "name\nnot compressed\n", 422, "plain.csv.gz: gzip")
+}
+
+func TestANameThatIsNotUTF8CanBeChosen(t *testing.T) {
+	s := newSite(t, Options{})
+	if err := os.WriteFile(filepath.Join(s.tables, "caf\xe9.csv"), []byte("town\nHull\n"), 0o600); err != nil {
+		t.Skip("the file system refuses such names:", err)
+	}
+	s.index(s.Index)
+	const shown = "caf%EF%BF%BD.csv"
+	s.expect("/api/join.csv?table=people.csv&column=2&with_column=1&with="+shown, "", 200, "Di,Hull,Hull")
+	if got := s.expect("/api/matches?column=1&top=5&table="+shown, "", 200, "people.csv"); strings.Contains(got, "caf") {
+		t.Errorf("the table matches itself: %s", got)
+	}
+}
+
+func TestASegmentCutShortIsReportedUntilItIsRebuilt(t *testing.T) {
+	s := newSite(t, Options{})
+	segments, err := filepath.Glob(filepath.Join(s.Index, "*.segment"))
+	s.check(err)
+	s.check(os.Truncate(segments[0], 0))
+	s.expect("/api/tables", "", 422, "is damaged")
+	s.expect("/api/join"+join, "", 422, "is damaged")
+	_, err = joinable.Build(t.Context(), beamtest.Direct, joinable.BuildOptions{Input: []string{s.tables}, Index: s.Index, Rebuild: true})
+	s.check(err)
+	s.expect("/api/tables", "", 200, "towns.csv")
 }
 
 func TestOnlyIndexedTablesAreServed(t *testing.T) {

@@ -66,7 +66,7 @@ func (u *uploads) add(ctx context.Context, name string, body io.Reader, limit in
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return "", refusal{http.StatusRequestEntityTooLarge, fmt.Errorf("%s is over the limit of %s, which --max_upload_bytes sets", name, job.Size(float64(limit)))}
 	} else if err != nil {
-		return "", errors.Join(errors.New(strings.ReplaceAll(err.Error(), added.path, name)), storage.RemoveAll(ctx, added.path))
+		return "", errors.Join(added.explain(err), storage.RemoveAll(ctx, added.path))
 	}
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
@@ -74,6 +74,18 @@ func (u *uploads) add(ctx context.Context, name string, body io.Reader, limit in
 		err, u.kept = storage.RemoveAll(ctx, u.kept[0].path), u.kept[1:]
 	}
 	return id, err
+}
+
+// explain words a failure to read the upload for the person who dropped it.
+func (u upload) explain(err error) error {
+	message := strings.ReplaceAll(err.Error(), u.path, u.name)
+	if !strings.Contains(message, u.name) {
+		message = u.name + ": " + message
+	}
+	if strings.Contains(err.Error(), "--") {
+		message += ". Those are flags of joinable search; for this page, mend the file"
+	}
+	return errors.New(message)
 }
 
 func (u *uploads) receive(ctx context.Context, path string, codec compression.Codec, body io.Reader, limit int64) error {
