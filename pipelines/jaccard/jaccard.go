@@ -83,7 +83,7 @@ func (c *codec) defaultTokens(collections []join.Sampled) (text.Tokens, error) {
 			isList := kind == records.List || kind == records.Map
 			lists, texts = lists || isList, texts || !isList && len(values.At(i)) > 0
 		}
-		itemised, prose = itemised || lines || lists, prose || tables && texts && !(lines && lists)
+		itemised, prose = itemised || lines || lists, prose || tables && texts
 		unseen = unseen || tables && !lists && !texts && !collection.Sample.Complete
 	}
 	switch {
