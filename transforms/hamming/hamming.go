@@ -65,7 +65,7 @@ func Pieces(s beam.Scope, input beam.PCollection, params Params) (beam.PCollecti
 }
 
 // HammingCode is AnchorPoints with the words of one Hamming code as the anchors. Distance must be 1.
-func HammingCode(s beam.Scope, input beam.PCollection, params Params) (beam.PCollection, error) {
+func HammingCode(s beam.Scope, input beam.PCollection, params Params) (beam.PCollection, error) { //nolint:revive // the paper's name for it
 	return run(s.Scope("hamming.HammingCode"), input, hamming.HammingCode, params)
 }
 
