@@ -114,12 +114,12 @@ func (c *cluster) job(name string) (found clusterJob) {
 	return found
 }
 
-// startReducing starts a job, and returns once both TaskManagers hold shuffled data and have workers reducing it.
+// startReducing starts a job, and returns once its shuffle is done and a worker is reducing.
 func (c *cluster) startReducing(r trial, name string) (cmd *exec.Cmd, stderr *strings.Builder, wait func() error) {
 	cmd, stderr = r.cmd("flink", "--runner=flink", "--flink_master="+c.master, "--job_name="+name), new(strings.Builder)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "TMPDIR="+r.t.TempDir()), stderr
 	wait = background(r.t, cmd)
-	eventually(r.t, "both workers reduce", func() bool {
+	eventually(r.t, "a worker reduces", func() bool {
 		if !alive(cmd.Process.Pid) {
 			r.t.Fatalf("the job ended early: %v\n%s", wait(), stderr)
 		}
@@ -128,7 +128,7 @@ func (c *cluster) startReducing(r trial, name string) (cmd *exec.Cmd, stderr *st
 			shuffled = shuffled || strings.HasPrefix(vertex.Name, "GroupReduce") && vertex.Status == "FINISHED"
 			reducing = reducing || strings.Contains(vertex.Name, "join.naive") && strings.HasPrefix(vertex.Name, "MapPartition") && vertex.Status == "RUNNING"
 		}
-		return shuffled && reducing && len(c.workers()) == 2
+		return shuffled && reducing && len(c.workers()) > 0
 	})
 	return cmd, stderr, wait
 }
@@ -179,10 +179,11 @@ func TestFlinkCluster(t *testing.T) {
 
 	t.Run("a TaskManager is killed", func(t *testing.T) {
 		// The reducers need some seconds, so the kill falls among them.
-		r := job{inputFile{"hashes.txt", func() []byte { return nearHashes(800_000) }}, slowJob.line}.prepare(t)
+		r := job{inputFile{"hashes.txt", func() []byte { return nearHashes(1_500_000) }}, slowJob.line}.prepare(t)
 		_, stderr, wait := c.startReducing(r, "survivor")
-		orphans := children(c.taskManagers[1].Pid)
-		if err := c.taskManagers[1].Kill(); err != nil {
+		victim := slices.MaxFunc(c.taskManagers, func(a, b *os.Process) int { return len(children(a.Pid)) - len(children(b.Pid)) })
+		orphans := children(victim.Pid)
+		if err := victim.Kill(); err != nil {
 			t.Fatal(err)
 		}
 		if err := wait(); err != nil {
@@ -195,6 +196,7 @@ func TestFlinkCluster(t *testing.T) {
 			t.Error("the job did not notice the kill")
 		}
 		eventually(t, "the killed TaskManager's worker ends", func() bool { return !slices.ContainsFunc(orphans, alive) })
+		r.line = largeJob.line // The same pairs, found sooner.
 		r.checkAgainstDirect(r.results("flink"))
 	})
 }
