@@ -41,6 +41,8 @@ func main() {
 		switch {
 		case cli.Given("recall") && o.Recall == 0:
 			return nil, job.Usagef("--recall must be above 0")
+		case cli.Given("state") && o.State == "": // as from a variable that is not set
+			return nil, job.Usagef("--state is empty: name its folder, or leave the flag out")
 		case !why:
 			return dedup.Run(ctx, runner, o)
 		case flag.NArg() < 2:

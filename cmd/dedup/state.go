@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"example.com/simjoin/cmd/internal/cli"
 	"example.com/simjoin/pipelines/job"
@@ -42,6 +44,8 @@ func stateMain() {
 			return nil, job.Usagef("--state is required")
 		case (action == "forget") != (*list != "" || flag.NArg() > 0):
 			return nil, job.Usagef("forget, and nothing else, takes ids: as arguments or with --ids")
+		case strayFlag() != "":
+			return nil, job.Usagef("%s comes after an id: put the flags first, and -- before ids that look like flags", strayFlag())
 		case action == "show":
 			return state.Show(ctx, *dir)
 		case action == "verify":
@@ -55,4 +59,17 @@ func stateMain() {
 		}
 		return state.Forget(ctx, *dir, append(ids, flag.Args()...))
 	})
+}
+
+// strayFlag returns a flag that would be taken for an id, since package flag stops at the first of those.
+func strayFlag() string {
+	if slices.Contains(os.Args, "--") {
+		return ""
+	}
+	for _, arg := range flag.Args() {
+		if name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "="); strings.HasPrefix(arg, "-") && flag.Lookup(name) != nil {
+			return arg
+		}
+	}
+	return ""
 }

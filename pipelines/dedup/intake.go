@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"example.com/simjoin/pipelines/job"
@@ -58,23 +59,17 @@ func inputOf(f records.File) state.Input {
 
 // newFiles returns the listed files that no run has taken.
 func (j *dedupJob) newFiles(ctx context.Context, listed []records.File) (fresh []records.File, err error) {
-	s, inputs, positions := j.schedule, make([]state.Input, len(listed)), make(map[string]int, len(listed))
+	s, inputs := j.schedule, make([]state.Input, len(listed))
 	for i, f := range listed {
-		if inputs[i] = inputOf(f); inputs[i].Path != "" {
-			positions[inputs[i].Path] = i
-		}
+		inputs[i] = inputOf(f)
 		if dir, _ := storage.Split(inputs[i].Path); dir == storage.Join(s.Dir) { // as a glob may reach
 			return nil, j.stateOverlaps(f.Name)
 		}
 		inputs[i].Run = s.run.Number
 	}
-	seen, err := s.ReadInputs(ctx, func(in state.Input) bool { _, isListed := positions[in.Path]; return isListed })
+	latest, err := s.lastSeen(ctx, inputs)
 	if err != nil {
 		return nil, err
-	}
-	latest := make([]*state.Input, len(listed))
-	for i := range seen {
-		latest[positions[seen[i].Path]] = &seen[i]
 	}
 	// A file that was copied or touched has a new version and the same bytes.
 	if err := state.ForEach(ctx, s.Dir, len(listed), func(ctx context.Context, i int) (err error) {
@@ -112,6 +107,40 @@ func (j *dedupJob) newFiles(ctx context.Context, listed []records.File) (fresh [
 	}
 	s.inputs, s.run.Files, s.run.OldFiles = append(s.inputs, noted...), len(fresh), len(listed)-len(fresh)
 	return fresh, nil
+}
+
+// lastSeen returns what the state last noted of each input, or nil. An unchanged file is also known through symbolic links,
+// as when cron and a shell spell one working folder differently: its records would otherwise be removed as their own copies.
+func (s *schedule) lastSeen(ctx context.Context, inputs []state.Input) ([]*state.Input, error) {
+	stamp := func(in state.Input) storage.File { return storage.File{Size: in.Size, Version: in.Version} }
+	positions, stamps := make(map[string]int, len(inputs)), map[storage.File]bool{}
+	for i, in := range inputs {
+		if in.Path == "" {
+			continue
+		}
+		if positions[in.Path] = i; storage.IsLocal(in.Path) {
+			stamps[stamp(in)] = true
+		}
+	}
+	seen, err := s.ReadInputs(ctx, func(in state.Input) bool { _, isListed := positions[in.Path]; return isListed || stamps[stamp(in)] })
+	if err != nil {
+		return nil, err
+	}
+	latest, byTarget := make([]*state.Input, len(inputs)), map[string]*state.Input{}
+	for i, in := range seen {
+		if at, isListed := positions[in.Path]; isListed {
+			latest[at] = &seen[i]
+		} else if target, err := filepath.EvalSymlinks(in.Path); err == nil {
+			byTarget[target] = &seen[i]
+		}
+	}
+	for i, in := range inputs {
+		if latest[i] == nil && in.Path != "" && len(byTarget) > 0 {
+			target, _ := filepath.EvalSymlinks(in.Path) // "" is no file's target
+			latest[i] = byTarget[target]
+		}
+	}
+	return latest, nil
 }
 
 // recordedFiles returns the files that a run took, whatever is listed now. Only pipes must be given again.

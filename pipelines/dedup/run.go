@@ -63,6 +63,9 @@ func Run(ctx context.Context, runner job.Runner, options Options) (*Summary, err
 }
 
 func (j *dedupJob) run(ctx context.Context) (*Summary, error) {
+	if err := j.checkOutputIsFree(ctx); err != nil {
+		return nil, err
+	}
 	output, err := j.openOutput(ctx)
 	if err != nil {
 		return nil, err

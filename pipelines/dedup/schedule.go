@@ -170,18 +170,31 @@ func (j *dedupJob) identify(ctx context.Context) (*Summary, error) {
 		}
 		return completed(ctx, s.run)
 	}
-	var held Summary
-	if err := kept.At(outputLayout(output)).ReadSummary(ctx, &held); err != nil {
-		return nil, err
-	}
-	if at := slices.IndexFunc(s.Runs, held.describes); at >= 0 {
-		return nil, fmt.Errorf("%s holds the result of run %d of the state, which wrote it as %s: choose a new --output", j.Output, at+1, s.Runs[at].Path)
-	}
 	s.run = state.Run{Number: len(s.Runs) + 1, Output: j.Output, Path: output, Keep: j.keep.String(), First: s.NextNumber(), Earlier: s.Documents()}
 	for _, pattern := range j.Input.Paths {
 		s.run.Patterns = append(s.run.Patterns, absolute(pattern))
 	}
 	return nil, s.completeLastRun(ctx)
+}
+
+// checkOutputIsFree lets only its own replay replace the result of a scheduled run. No later run keeps those records again.
+func (j *dedupJob) checkOutputIsFree(ctx context.Context) error {
+	if j.Explain {
+		return nil
+	}
+	var held Summary
+	if err := kept.At(outputLayout(j.Output)).ReadSummary(ctx, &held); err != nil || held.Outcome == nil || held.State == nil {
+		return nil //nolint:nilerr // Opening the folder says better why it cannot be read.
+	}
+	if s := j.schedule; s != nil {
+		if s.replay && held.describes(s.run) {
+			return nil
+		}
+		if at := slices.IndexFunc(s.Runs, held.describes); at >= 0 {
+			return fmt.Errorf("%s holds the result of run %d of the state, which wrote it as %s: choose a new --output", j.Output, at+1, s.Runs[at].Path)
+		}
+	}
+	return fmt.Errorf("%s holds the result of run %d of a state that this run does not have: give that --state, choose a new --output, or delete the folder", j.Output, held.State.Run)
 }
 
 func absolute(path string) string { return storage.Join(storage.Abs(path)) }

@@ -144,6 +144,9 @@ func (c *Command) checkStats(ctx context.Context) (err error) {
 	if c.stats == "" || storage.IsStream(c.stats) {
 		return nil
 	}
+	if f := flag.Lookup("state"); f != nil && f.Value.String() != "" && storage.Contains(f.Value.String(), c.stats) {
+		return job.Usagef("--stats is inside --state, which may hold nothing else")
+	}
 	for _, name := range []string{"input", "against", "output", "unmatched", "report", "clean", "query"} {
 		if f := flag.Lookup(name); f != nil {
 			for path := range strings.SplitSeq(f.Value.String(), listSeparator) {
