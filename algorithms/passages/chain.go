@@ -31,6 +31,12 @@ func (c *chain) contains(inner *chain) bool {
 	return c.query.contains(inner.query) && c.source.contains(inner.source)
 }
 
+// stutters reports whether next is the same words of one document, a little further on in the other. Twelve zeros would
+// otherwise make a passage with each position in a long row of them.
+func (c *chain) stutters(next *chain) bool {
+	return c.query.contains(next.query) && c.source.overlaps(next.source) || c.source.contains(next.source) && c.query.overlaps(next.query)
+}
+
 // gap is the number of words between two spans, or 0 if they overlap.
 func gap(a, b Span) uint32 { return max(a.Start, b.Start, min(a.End, b.End)) - min(a.End, b.End) }
 
@@ -72,7 +78,7 @@ func (c *chainer) add(next chain, reach uint32) {
 		}
 		// Rewording moves phrases about, but long runs that have changed places are separate passages.
 		follows := next.query.End > ch.query.End && next.source.End > ch.source.End && next.source.Start > ch.source.Start
-		if distance := max(gap(ch.query, next.query), gap(ch.source, next.source)); distance <= reach && (follows || int(next.longest) < c.rule.MinWords) {
+		if distance := max(gap(ch.query, next.query), gap(ch.source, next.source)); distance <= reach && (follows || ch.stutters(&next) || int(next.longest) < c.rule.MinWords) {
 			if nearest == nil || distance < reach {
 				nearest, reach = ch, distance
 			}

@@ -15,6 +15,8 @@ func (s Span) Len() int { return int(s.End - s.Start) }
 
 func (s Span) contains(inner Span) bool { return s.Start <= inner.Start && inner.End <= s.End }
 
+func (s Span) overlaps(other Span) bool { return s.Start < other.End && other.Start < s.End }
+
 func (s Span) hull(other Span) Span { return Span{min(s.Start, other.Start), max(s.End, other.End)} }
 
 // AppendMerged appends a span to others that start no later, and merges it with the last if they touch.

@@ -147,16 +147,18 @@ func TestChaining(t *testing.T) {
 		left, right string
 		want        [][5]int // in words: left, its end, right, its end, and how many match
 	}{
-		"too short":           {false, words("p", 0, 11), p, nil},
-		"swapped":             {false, p + q, q + p, [][5]int{{0, 12, 12, 24, 12}, {12, 24, 0, 12, 12}}},
-		"swapped, sensitive":  {true, p + q, q + p, [][5]int{{0, 12, 12, 24, 12}, {12, 24, 0, 12, 12}}},
-		"near":                {false, p + words("x", 0, 12) + q, p + q, [][5]int{{0, 36, 0, 24, 24}}},
-		"far":                 {false, p + words("x", 0, 13) + q, p + q, [][5]int{{0, 12, 0, 12, 12}, {25, 37, 12, 24, 12}}},
-		"twice":               {false, p + p, p, [][5]int{{0, 12, 0, 12, 12}, {12, 24, 0, 12, 12}}},
-		"refrain":             {false, p + q + p, p + q + p, [][5]int{{0, 36, 0, 36, 36}}},
-		"reworded":            {false, reworded, words("p", 0, 60), nil},
-		"reworded, sensitive": {true, reworded, words("p", 0, 60), [][5]int{{0, 59, 0, 59, 50}}},
-		"one short run":       {true, words("p", 0, 6) + q, p, nil},
+		"too short":            {false, words("p", 0, 11), p, nil},
+		"swapped":              {false, p + q, q + p, [][5]int{{0, 12, 12, 24, 12}, {12, 24, 0, 12, 12}}},
+		"swapped, sensitive":   {true, p + q, q + p, [][5]int{{0, 12, 12, 24, 12}, {12, 24, 0, 12, 12}}},
+		"near":                 {false, p + words("x", 0, 12) + q, p + q, [][5]int{{0, 36, 0, 24, 24}}},
+		"far":                  {false, p + words("x", 0, 13) + q, p + q, [][5]int{{0, 12, 0, 12, 12}, {25, 37, 12, 24, 12}}},
+		"twice":                {false, p + p, p, [][5]int{{0, 12, 0, 12, 12}, {12, 24, 0, 12, 12}}},
+		"stutter on the left":  {false, strings.Repeat("000 ", 500), strings.Repeat("000 ", 12), [][5]int{{0, 500, 0, 12, 12}}},
+		"stutter on the right": {false, strings.Repeat("one two ", 7), strings.Repeat("one two ", 250), [][5]int{{0, 14, 0, 500, 14}}},
+		"refrain":              {false, p + q + p, p + q + p, [][5]int{{0, 36, 0, 36, 36}}},
+		"reworded":             {false, reworded, words("p", 0, 60), nil},
+		"reworded, sensitive":  {true, reworded, words("p", 0, 60), [][5]int{{0, 59, 0, 59, 50}}},
+		"one short run":        {true, words("p", 0, 6) + q, p, nil},
 	} {
 		var got [][5]int
 		for _, r := range plain(passages.Rule{Sensitive: c.sensitive}).run([]string{c.left}, []string{c.right}) {
