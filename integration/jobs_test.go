@@ -35,6 +35,8 @@ var jobs = []job{
 	{nameFile, "editdist --column name --similarity 0.8 --block_by town --show name --unmatched $out/alone.csv"},
 	{textFile, "jaccard --tokens words:2 --threshold 0.7"},
 	{textFile, "jaccard --tokens items --threshold 0.8 --measure containment"},
+	{textFile, "jaccard --tokens words:1 --threshold 0.8 --measure weighted --algorithm prefix"},
+	{textFile, "jaccard --tokens words:2 --threshold 0.9 --measure dice --algorithm length"},
 	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2"},
 	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2 --method simhash --keep longest"},
 	{textFile, "dedup --output $out/clean --threshold 0.7 --tokens words:2 --state $out-state"},
