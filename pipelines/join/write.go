@@ -9,6 +9,7 @@ import (
 
 	"example.com/simjoin/internal/blocks"
 	"example.com/simjoin/internal/pool"
+	"example.com/simjoin/internal/side"
 	"example.com/simjoin/internal/wire"
 	"example.com/simjoin/pipelines/job"
 	"example.com/simjoin/pipelines/results"
@@ -46,7 +47,7 @@ func (o outputStage) writeUnmatched(s beam.Scope, t *table, selfJoin bool) beam.
 }
 
 func (o outputStage) write(s beam.Scope, t *table, keyed beam.PCollection) beam.PCollection {
-	return beam.ParDo(s, &writeFn{Table: wire.Encode(t), Format: o.format}, beam.GroupByKey(s, keyed), beam.SideInput{Input: o.readReports})
+	return beam.ParDo(s, &writeFn{Table: wire.Encode(t), Format: o.format}, beam.GroupByKey(s, keyed), side.Whole(s, o.readReports))
 }
 
 // writeFn stages a part for each range, and reports the parts. Its side input gives the size of each split.

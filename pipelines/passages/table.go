@@ -11,6 +11,7 @@ import (
 	"example.com/simjoin/internal/blocks"
 	"example.com/simjoin/internal/pool"
 	"example.com/simjoin/internal/tally"
+	"example.com/simjoin/internal/side"
 	"example.com/simjoin/internal/wire"
 	"example.com/simjoin/pipelines/job"
 	"example.com/simjoin/pipelines/results"
@@ -51,7 +52,7 @@ type table struct {
 // write stages each range of left places as a part, and returns reports that list the parts.
 func (t *table) write(s beam.Scope, pairs, read beam.PCollection) beam.PCollection {
 	s = s.Scope("WriteResult")
-	return beam.ParDo(s, &tableFn{Table: wire.Encode(t)}, beam.GroupByKey(s, pairs), beam.SideInput{Input: read})
+	return beam.ParDo(s, &tableFn{Table: wire.Encode(t)}, beam.GroupByKey(s, pairs), side.Whole(s, read))
 }
 
 // tableFn has the reports of reading the input as its side input, for the size of each split.

@@ -12,6 +12,7 @@ import (
 
 	"example.com/simjoin/algorithms/dedup"
 	joinalgo "example.com/simjoin/algorithms/join"
+	"example.com/simjoin/internal/side"
 	"example.com/simjoin/internal/wire"
 	"example.com/simjoin/transforms/join"
 )
@@ -72,7 +73,7 @@ func Removals(s beam.Scope, documents beam.PCollection, params Params) (beam.PCo
 	const usualBytes = 4096
 	for i, c := range collections {
 		fn := &routeFn{Plan: encoded, Reference: i > 0, Longest: params.KeepLongest, Bytes: params.Size * cmp.Or(params.MeanBytes, usualBytes)}
-		collections[i] = beam.ParDo(s, fn, c, beam.SideInput{Input: links})
+		collections[i] = beam.ParDo(s, fn, c, side.Whole(s, links))
 	}
 	verdicts, _ := Walk(s, beam.Flatten(s, collections...), plan)
 	return beam.ParDo(s, unpackVerdicts, verdicts), nil

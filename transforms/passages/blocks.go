@@ -4,14 +4,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/simjoin/algorithms/passages"
-	"example.com/simjoin/internal/blocks"
+	"example.com/simjoin/internal/side"
 	"example.com/simjoin/internal/wire"
 )
 
-func init() {
-	beam.RegisterFunction(relay)
-	beam.RegisterFunction(forward)
-}
+func init() { beam.RegisterFunction(forward) }
 
 // Within searches one collection, given as the KV<int, []byte> of a [Packer]. Its results are those of [Align].
 func Within(s beam.Scope, sources beam.PCollection, plan *Plan) (pairs, tallies beam.PCollection) {
@@ -47,29 +44,17 @@ func (p *Plan) anchors(s beam.Scope, sources beam.PCollection) (anchors, common 
 	return p.eachBlock(s, stepWinnow, common, sources), common
 }
 
-// whole makes a side input that is complete when it is first read. Prism would start a DoFn as soon as the side's
-// watermark has caught up with that of the main input, which can be long before its end. That of an impulse ends at once.
-func whole(s beam.Scope, c beam.PCollection) beam.SideInput {
-	return beam.SideInput{Input: beam.ParDo(s, relay, beam.Impulse(s), beam.SideInput{Input: c})}
-}
-
-func relay(_ []byte, next func(*[]byte) bool, emit func([]byte)) {
-	for _, element := range blocks.Collect(next) {
-		emit(element)
-	}
-}
-
 func forward(key int, block []byte) (int, []byte) { return key, block }
 
 func noPages(s beam.Scope) beam.PCollection { return beam.Create(s, wire.Encode(passages.Page{})) }
 
 func (p *Plan) eachBlock(s beam.Scope, step string, pages, keyed beam.PCollection) beam.PCollection {
 	s = s.Scope(step)
-	keyed, _ = beam.ParDo2(s, &blockFn{Plan: wire.Encode(p), Step: step}, keyed, whole(s, pages))
+	keyed, _ = beam.ParDo2(s, &blockFn{Plan: wire.Encode(p), Step: step}, keyed, side.Whole(s, pages))
 	return keyed
 }
 
 func (p *Plan) eachGroup(s beam.Scope, step string, pages, input beam.PCollection) (keyed, newPages beam.PCollection) {
 	s = s.Scope(step)
-	return beam.ParDo2(s, &groupFn{Plan: wire.Encode(p), Step: step}, beam.GroupByKey(s, input), whole(s, pages))
+	return beam.ParDo2(s, &groupFn{Plan: wire.Encode(p), Step: step}, beam.GroupByKey(s, input), side.Whole(s, pages))
 }

@@ -15,6 +15,7 @@ import (
 
 	"example.com/simjoin/algorithms/passages"
 	"example.com/simjoin/internal/blocks"
+	"example.com/simjoin/internal/side"
 	"example.com/simjoin/internal/wire"
 	"example.com/simjoin/transforms/join"
 )
@@ -75,7 +76,7 @@ func (p Params) plan(documents beam.PCollection) (*Plan, error) {
 
 func (p *Plan) find(s beam.Scope, documents, references beam.PCollection) beam.PCollection {
 	pack := func(c, pages beam.PCollection, route bool) beam.PCollection {
-		return beam.ParDo(s, &packFn{Plan: wire.Encode(p), Route: route}, c, whole(s, pages))
+		return beam.ParDo(s, &packFn{Plan: wire.Encode(p), Route: route}, c, side.Whole(s, pages))
 	}
 	var pairs beam.PCollection
 	if p.Sources.References {

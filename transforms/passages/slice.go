@@ -8,6 +8,7 @@ import (
 
 	"example.com/simjoin/internal/blocks"
 	"example.com/simjoin/internal/tally"
+	"example.com/simjoin/internal/side"
 	"example.com/simjoin/internal/wire"
 )
 
@@ -30,9 +31,9 @@ type weighing struct {
 func slice(s beam.Scope, sources, excerpts beam.PCollection, plan *Plan) (sliced, weighings beam.PCollection) {
 	s = s.Scope("Slice")
 	weighings = beam.ParDo(s, &weighFn{}, excerpts)
-	side := whole(s, weighings)
+	weights := side.Whole(s, weighings)
 	rekey := func(c beam.PCollection) beam.PCollection {
-		return beam.ParDo(s, &sliceFn{Shards: plan.Shards, SliceBytes: plan.SliceBytes}, c, side)
+		return beam.ParDo(s, &sliceFn{Shards: plan.Shards, SliceBytes: plan.SliceBytes}, c, weights)
 	}
 	// Flink's job server cannot translate the Flatten if it comes first.
 	return beam.Flatten(s, rekey(sources), rekey(excerpts)), weighings
