@@ -7,8 +7,8 @@ import (
 	"github.com/spaolacci/murmur3"
 
 	"example.com/simjoin/internal/blocks"
-	"example.com/simjoin/internal/tally"
 	"example.com/simjoin/internal/side"
+	"example.com/simjoin/internal/tally"
 	"example.com/simjoin/internal/wire"
 )
 
