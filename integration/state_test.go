@@ -147,10 +147,13 @@ func (s site) sweep(spoil fault, args []string, output string) {
 	succeed(s.t, s.command(args))
 	after, wantOutput, wantState := s.files("work"), s.output(output), s.state()
 	defer s.restore(after)
-	for n := faultStep() / 2; ; n += faultStep() {
+	first := faultStep() / 5 // On Cloud Storage, compact and forget make few writes.
+	for n := first; ; n += faultStep() {
 		s.restore(before)
 		status, messages, struck := spoil(s, args, n)
-		if !struck {
+		if !struck && n == first {
+			s.t.Fatalf("%q met no fault", args)
+		} else if !struck {
 			s.t.Logf("%q made at most %d writes", args, n)
 			return
 		}
