@@ -67,4 +67,6 @@ func TestDataflowRefusesWhatCannotWork(t *testing.T) {
 	} {
 		failInOneLine(t, onCloud(t, cloud, jobs[0], in, slices.Concat(dryRun, strings.Fields(c.flags))...), 2, c.cause)
 	}
+	cleaning := job{textFile, "passages --against $in --clean " + t.TempDir()}
+	failInOneLine(t, onCloud(t, cloud, cleaning, in, dryRun...), 2, "--clean must be a gs:// URL")
 }

@@ -60,7 +60,7 @@ func Check() error {
 }
 
 // pathFlags are the flags, of Beam or of any command, that name what workers read or write.
-var pathFlags = []string{"staging_location", "temp_location", "input", "against", "output", "unmatched", "work_dir", "state", "index"}
+var pathFlags = []string{"staging_location", "temp_location", "input", "against", "output", "unmatched", "clean", "work_dir", "state", "index"}
 
 // checkPaths refuses local paths, which would fail only after workers had been started and paid for.
 func checkPaths() error {
