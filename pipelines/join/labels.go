@@ -1,7 +1,6 @@
 package join
 
 import (
-	"encoding/hex"
 	"sort"
 
 	"example.com/simjoin/algorithms/join"
@@ -22,7 +21,6 @@ const (
 )
 
 type labelWriter struct {
-	input   *job.Input
 	place   blocks.Uint
 	ranges  *job.Ranges
 	scatter *blocks.Scatter
@@ -30,18 +28,13 @@ type labelWriter struct {
 }
 
 func newLabelWriter(in *job.Input, ranges *job.Ranges, out *job.Output) *labelWriter {
-	w := &labelWriter{input: in, place: blocks.UintFor(in.MaxPlace()), ranges: ranges, scatter: blocks.NewGrowingScatter(ranges.Keys(), tags)}
+	w := &labelWriter{place: blocks.UintFor(in.MaxPlace()), ranges: ranges, scatter: blocks.NewGrowingScatter(ranges.Keys(), tags)}
 	w.scatter.Send = out.Keyed
 	return w
 }
 
 func (w *labelWriter) write(b *job.Batch, i int, shown []records.Column, withValue bool) {
-	w.label = w.label[:0]
-	if w.input.Sources[b.Collection].HasIDs {
-		w.addField(&b.IDs, i)
-	} else {
-		w.label = blocks.AppendSized(w.label, nil)
-	}
+	w.label = blocks.AppendSized(w.label[:0], b.ID(i))
 	for c := range shown {
 		w.addField(&shown[c], i)
 	}
@@ -54,11 +47,7 @@ func (w *labelWriter) write(b *job.Batch, i int, shown []records.Column, withVal
 }
 
 func (w *labelWriter) addField(column *records.Column, i int) {
-	field := column.At(i)
-	if column.Kind(i) == records.Binary {
-		field = hex.AppendEncode(nil, field)
-	}
-	w.label = blocks.AppendSized(w.label, field)
+	w.label = blocks.AppendSized(w.label, column.Label(i))
 }
 
 // labelTable holds the labels of one range.

@@ -104,7 +104,7 @@ func (b *Batch) ID(i int) []byte {
 	if b.IDs.Len() == 0 {
 		return nil
 	}
-	return b.IDs.At(i)
+	return b.IDs.Label(i)
 }
 
 // Len returns the number of records.
