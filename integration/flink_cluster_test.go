@@ -125,8 +125,11 @@ func (c *cluster) startReducing(r trial, name string) (cmd *exec.Cmd, stderr *st
 		}
 		var shuffled, reducing bool
 		for _, vertex := range c.job(name).Vertices {
-			shuffled = shuffled || strings.HasPrefix(vertex.Name, "GroupReduce") && vertex.Status == "FINISHED"
-			reducing = reducing || strings.Contains(vertex.Name, "join.naive") && strings.HasPrefix(vertex.Name, "MapPartition") && vertex.Status == "RUNNING"
+			// The join's first vertex emits the keys, so once any has finished, those that run are reducing.
+			// How Flink chains and names them is not relied on.
+			if strings.Contains(vertex.Name, "join.naive") {
+				shuffled, reducing = shuffled || vertex.Status == "FINISHED", reducing || vertex.Status == "RUNNING"
+			}
 		}
 		return shuffled && reducing && len(c.workers()) > 0
 	})
