@@ -52,8 +52,11 @@ func children(pid int) (pids []int) {
 	return pids
 }
 
-// alive reports whether a process runs. One that has ended but has not been reaped has no command line.
-func alive(pid int) bool { return len(readGlob(fmt.Sprintf("/proc/%d/cmdline", pid))) > 0 }
+// alive reports whether a process runs. It goes by the state, since the command line is empty for a moment at the start.
+func alive(pid int) bool {
+	status := string(readGlob(fmt.Sprintf("/proc/%d/status", pid)))
+	return status != "" && !strings.Contains(status, "State:\tZ") && !strings.Contains(status, "State:\tX")
+}
 
 // checkOnLoopback holds each process to listen on some port, and only at 127.0.0.1.
 func checkOnLoopback(t *testing.T, pids ...int) {
