@@ -24,6 +24,7 @@ import (
 	"github.com/spaolacci/murmur3"
 
 	"example.com/simjoin/algorithms/text"
+	"example.com/simjoin/internal/scratch"
 )
 
 // An Architecture says at which stage a term meets a location.
@@ -113,7 +114,7 @@ func (f *Filter) size() uint64 { return 64 * uint64(len(f.Bits)) }
 
 // convert turns a code into positions, in the room of dst.
 func (f *Filter) convert(dst []uint64, code uint64) []uint64 {
-	dst = slices.Grow(dst[:0], f.Hashes)[:f.Hashes]
+	dst = scratch.Resize(dst, f.Hashes)
 	size, step := f.size(), text.Mix(code)
 	for i := range dst {
 		dst[i], _ = bits.Mul64(code, size)

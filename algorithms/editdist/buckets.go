@@ -1,6 +1,10 @@
 package editdist
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"example.com/simjoin/internal/scratch"
+)
 
 // buckets groups entries, which are words with a hash in their high bits and whatever identifies them below it.
 // A bucket keeps its entries in order, and may mix several hashes.
@@ -15,7 +19,7 @@ type buckets struct {
 func (b *buckets) fill(entries []uint64, belowHash uint) {
 	shift := max(uint(bits.LeadingZeros64(uint64(len(entries))|1)), belowHash) & 63
 	size := 64 - shift
-	starts, sorted := resize(b.starts, 1<<size+2), resize(b.entries, len(entries))
+	starts, sorted := scratch.Resize(b.starts, 1<<size+2), scratch.Resize(b.entries, len(entries))
 	clear(starts)
 	for _, e := range entries {
 		starts[e>>shift+2]++
@@ -45,7 +49,7 @@ func (b *buckets) dropLoners(entries []uint64, belowHash uint) []uint64 {
 	const slotsPerEntry = 6
 	shift := max(uint(bits.LeadingZeros64(uint64(slotsPerEntry*len(entries))|1)), belowHash) & 63
 	// A slot's lowest bit is set by its first entry, and the next bit by its second.
-	seen := resize(b.seen, 1<<(64-shift))
+	seen := scratch.Resize(b.seen, 1<<(64-shift))
 	clear(seen)
 	for _, e := range entries {
 		seen[e>>shift] = seen[e>>shift]<<1 | 1

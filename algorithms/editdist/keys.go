@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/simjoin/algorithms/join"
+	"example.com/simjoin/internal/scratch"
 )
 
 // A keyMaker makes the keys of Subsequence for the rows of one group.
@@ -51,8 +52,8 @@ func (m *keyMaker) open(g *join.Group) (mostKeys int) {
 		first[length+2] += first[length+1]
 	}
 	shift, header := m.shift&3, uint32(0)
-	data, rows := resize(m.spareData, int(end)<<shift), resize(m.spareRows, len(m.rows))
-	m.origins = resize(m.origins, len(m.rows))
+	data, rows := scratch.Resize(m.spareData, int(end)<<shift), scratch.Resize(m.spareRows, len(m.rows))
+	m.origins = scratch.Resize(m.origins, len(m.rows))
 	for row, s := range m.rows {
 		place, number := first[s.length+1], g.Data[header]
 		rows[place], m.origins[place] = span{next[s.length], s.length}, origin{int32(row), int32(number)}
@@ -101,7 +102,7 @@ func (m *keyMaker) oneBytePerSymbol() []byte {
 	if m.shift == 0 {
 		return m.data
 	}
-	m.lowBytes = resize(m.lowBytes, len(m.data)>>m.shift)
+	m.lowBytes = scratch.Resize(m.lowBytes, len(m.data)>>m.shift)
 	for i := range m.lowBytes {
 		m.lowBytes[i] = m.data[i<<m.shift]
 	}

@@ -7,6 +7,7 @@ import (
 
 	"example.com/simjoin/algorithms/editdist/internal/signatures"
 	"example.com/simjoin/algorithms/join"
+	"example.com/simjoin/internal/scratch"
 )
 
 func init() { gob.Register(naive{}) }
@@ -46,7 +47,7 @@ type signedRows struct {
 func (w *naiveWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
 	out.Keys++
 	w.load(&g.Values, 0)
-	w.order = resize(w.order, len(w.rows))
+	w.order = scratch.Resize(w.order, len(w.rows))
 	for row := range w.order {
 		w.order[row] = row
 	}

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/simjoin/algorithms/join"
+	"example.com/simjoin/internal/scratch"
 )
 
 // A span is a string or a part of one, as positions in a [texts].
@@ -61,7 +62,7 @@ func (t *texts) load(values *join.Values, header int) {
 
 func (t *texts) reset(values *join.Values, shift uint) {
 	t.shift, t.mask = shift, uint32(1<<(8<<shift)-1)
-	t.rows, t.data = resize(t.rows, values.Len()), resize(t.data, len(values.Data)<<shift+2*padding)
+	t.rows, t.data = scratch.Resize(t.rows, values.Len()), scratch.Resize(t.data, len(values.Data)<<shift+2*padding)
 }
 
 func isASCII(data []byte) bool {
@@ -174,13 +175,4 @@ func (t *texts) hash(seed uint64, start, n int) uint64 {
 		seed = bits.RotateLeft64((seed^t.word(offset))*multiplier, 32)
 	}
 	return (seed ^ t.word(offset)&(1<<(8*size)-1)) * multiplier
-}
-
-// resize returns a slice of length n, reusing the memory of s if it can. The contents are arbitrary. Spare room costs
-// nothing until it is touched, whereas each move touches new memory.
-func resize[T any](s []T, n int) []T {
-	if n > cap(s) {
-		return make([]T, n, 2*n)
-	}
-	return s[:n]
 }

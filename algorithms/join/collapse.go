@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 // Classes is a group in which each row stands for one or more records with equal values, so that a million copies of a
@@ -52,7 +54,7 @@ func (c *Classes) Reset(g *Group, places []uint64) {
 		return
 	}
 	c.own.Reset(g.Width)
-	c.members, c.rest = resize(c.members, len(places)), c.rest[:0]
+	c.members, c.rest = scratch.Resize(c.members, len(places)), c.rest[:0]
 	c.collapse(g, places, 0, g.Left)
 	c.Left = c.own.Len()
 	c.collapse(g, places, g.Left, g.Len())
@@ -78,7 +80,7 @@ func (c *Classes) repeatsAreCommon(g *Group) bool {
 }
 
 func (c *Classes) clearTable(entries int) {
-	c.table = resize(c.table, 2<<bits.Len(uint(entries)))
+	c.table = scratch.Resize(c.table, 2<<bits.Len(uint(entries)))
 	clear(c.table)
 }
 
@@ -100,7 +102,7 @@ func (c *Classes) firstEqual(g *Group, row int) int {
 // collapse adds the classes of one side, which is rows from to to-1.
 func (c *Classes) collapse(g *Group, places []uint64, from, to int) {
 	c.clearTable(to - from)
-	c.classOf, c.firsts, c.next = resize(c.classOf, g.Len()), c.firsts[:0], c.next[:0]
+	c.classOf, c.firsts, c.next = scratch.Resize(c.classOf, g.Len()), c.firsts[:0], c.next[:0]
 	for row := from; row < to; row++ {
 		first := c.firstEqual(g, row)
 		if first == row {
@@ -137,6 +139,3 @@ func (c *Classes) addRow(value []byte, start uint32, rest bool) {
 	c.own.Append(value)
 	c.starts, c.rest = append(c.starts, start), append(c.rest, rest)
 }
-
-// resize returns a slice of length n and any content, reusing s if it can.
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

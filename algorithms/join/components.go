@@ -1,13 +1,17 @@
 package join
 
-import "iter"
+import (
+	"iter"
+
+	"example.com/simjoin/internal/scratch"
+)
 
 // UnionFind keeps the connected components of the numbers from 0. The root of a component is its smallest number.
 type UnionFind []uint32
 
 // Reset makes each of n numbers a component of its own.
 func (u *UnionFind) Reset(n int) {
-	*u = resize(*u, n)
+	*u = scratch.Resize(*u, n)
 	for i := range *u {
 		(*u)[i] = uint32(i)
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 // SortHashes is [Sorter.Sort] for pairs whose Left is a hash, or a range of hashes. It sorts on the leading bits, which
@@ -21,7 +23,7 @@ func (s *Sorter) SortHashes(pairs []Pair) []Pair {
 	for i := range pairs {
 		pairs[i].Left -= least
 	}
-	s.spare = resize(s.spare, len(pairs))
+	s.spare = scratch.Resize(s.spare, len(pairs))
 	sortDigit(s.spare, pairs, ^uint64(0), shift)
 	sortDigit(pairs, s.spare, ^uint64(0), shift+digitBits)
 	for rest := pairs; len(rest) > 0; {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 // A Pair is two records, known by their places, and their score.
@@ -25,7 +27,7 @@ func (s *Sorter) Sort(pairs []Pair) []Pair {
 		varying.Left |= p.Left ^ pairs[0].Left
 		varying.Right |= p.Right ^ pairs[0].Right
 	}
-	s.spare = resize(s.spare, len(pairs))
+	s.spare = scratch.Resize(s.spare, len(pairs))
 	for _, field := range []struct{ varying, isLeft uint64 }{{varying.Right, 0}, {varying.Left, ^uint64(0)}} {
 		for rest := field.varying; rest != 0; {
 			shift := bits.TrailingZeros64(rest)

@@ -1,6 +1,10 @@
 package join
 
-import "slices"
+import (
+	"slices"
+
+	"example.com/simjoin/internal/scratch"
+)
 
 // Goal is what a join is to find. The zero value asks for every pair.
 type Goal struct {
@@ -57,10 +61,10 @@ func (r *Reducer) Reduce(cell int, g *Group, places []uint64) error {
 	case r.goal.Groups:
 		take = r.link
 		r.rowSets.Reset(rows)
-		r.linked = resize(r.linked, rows)
+		r.linked = scratch.Resize(r.linked, rows)
 		clear(r.linked)
 	case r.goal.Best > 0:
-		r.partners = resize(r.partners, rows)
+		r.partners = scratch.Resize(r.partners, rows)
 	}
 	err := r.Matches.Reduce(r.worker, cell, &r.classes.Group, func(batch []Match) error {
 		count := r.count(batch)
@@ -116,7 +120,7 @@ func (r *Reducer) flush() {
 // translate is expand for rows that each stand for one record.
 func (r *Reducer) translate(batch []Match) {
 	places := r.classes.places
-	r.pairs = resize(r.pairs, len(batch))
+	r.pairs = scratch.Resize(r.pairs, len(batch))
 	for k, m := range batch {
 		r.pairs[k] = r.pair(places[m.I], places[m.J], m.Score)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"example.com/simjoin/algorithms/text"
 	"example.com/simjoin/internal/paged"
+	"example.com/simjoin/internal/scratch"
 )
 
 // Build indexes sets that are within [MaxSets] and [MaxValues]. No set may repeat a value. The index does not
@@ -93,7 +94,7 @@ func (g *grouper) group(values []uint64, owners []uint32, yield func(value uint6
 		at := g.find(bits.RotateLeft64(rotated, -shared))
 		g.distinct[i], g.table[at].end, total = uint64(at), total, total+g.table[at].count
 	}
-	g.grouped = slices.Grow(g.grouped[:0], len(values))[:len(values)]
+	g.grouped = scratch.Resize(g.grouped, len(values))
 	for i, at := range g.slots {
 		g.grouped[g.table[at].end] = owners[i]
 		g.table[at].end++

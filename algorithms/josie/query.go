@@ -3,6 +3,8 @@ package josie
 import (
 	"math/bits"
 	"slices"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 // A Searcher answers one query at a time. It holds scratch space, so each goroutine needs its own. The zero value is
@@ -73,7 +75,7 @@ func (s *Searcher) end() int { return len(s.terms) - 1 }
 func (s *Searcher) sortedLists() []uint32 {
 	const few, digitBits = 48, 8
 	lists := slices.DeleteFunc(append(s.sorting[0][:0], s.listOf...), func(list uint32) bool { return list == absent })
-	spare := slices.Grow(s.sorting[1][:0], len(lists))[:len(lists)]
+	spare := scratch.Resize(s.sorting[1], len(lists))
 	s.sorting = [2][]uint32{lists, spare}
 	if len(lists) <= few {
 		slices.Sort(lists)

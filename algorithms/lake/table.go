@@ -13,6 +13,7 @@ import (
 	"strconv"
 
 	"example.com/simjoin/algorithms/text"
+	"example.com/simjoin/internal/scratch"
 )
 
 // A Table is what an index knows of a table.
@@ -74,7 +75,7 @@ type profile struct {
 
 // Begin starts a table with the given columns.
 func (p *Profiler) Begin(names []string) {
-	p.columns = slices.Grow(p.columns[:0], len(names))[:len(names)]
+	p.columns = scratch.Resize(p.columns, len(names))
 	for i, name := range names {
 		p.columns[i] = profile{Column: Column{Name: name, Numeric: true, Counter: true, Values: p.columns[i].Values[:0]}}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 // An Aligner finds the passages that excerpts share with the sources of one shard. Each goroutine needs its own.
@@ -64,7 +66,7 @@ func NewAligner(d *Directory, across bool) *Aligner {
 // Load replaces the sources with some encoded documents, which it reorders and refers to.
 func (a *Aligner) Load(documents [][]byte) {
 	slices.SortFunc(documents, func(x, y []byte) int { return cmp.Compare(NameOf(x).Place, NameOf(y).Place) })
-	a.sources, a.words, a.chars = resize(a.sources, len(documents)), a.words[:0], a.chars[:0]
+	a.sources, a.words, a.chars = scratch.Resize(a.sources, len(documents)), a.words[:0], a.chars[:0]
 	d := &a.query
 	for i, row := range documents {
 		d.Decode(row)
@@ -85,7 +87,7 @@ func (a *Aligner) Load(documents [][]byte) {
 			}
 		}
 	}
-	a.diagonals = resize(a.diagonals, 1<<bits.Len(uint(len(a.words))))
+	a.diagonals = scratch.Resize(a.diagonals, 1<<bits.Len(uint(len(a.words))))
 }
 
 // Align takes the excerpts of one document, and passes on each source that shares passages with it.

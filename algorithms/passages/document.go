@@ -2,9 +2,9 @@ package passages
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"example.com/simjoin/internal/blocks"
+	"example.com/simjoin/internal/scratch"
 )
 
 // A Span is the words, or the characters, from Start up to but not including End.
@@ -114,12 +114,12 @@ func (d *Document) appendExcerpts(dst []byte, excerpts []Span) []byte {
 func (d *Document) DecodeWords(row []byte) []byte {
 	c, words := cursor(row), 0
 	d.Name = c.details(c.number())
-	d.excerpts = resize(d.excerpts, int(c.number()))
+	d.excerpts = scratch.Resize(d.excerpts, int(c.number()))
 	for i := range d.excerpts {
 		d.excerpts[i] = c.span()
 		words += d.excerpts[i].Len()
 	}
-	d.Words = resize(d.Words, words)
+	d.Words = scratch.Resize(d.Words, words)
 	for i := range d.Words {
 		d.Words[i] = binary.LittleEndian.Uint64(c[8*i:])
 	}
@@ -129,7 +129,7 @@ func (d *Document) DecodeWords(row []byte) []byte {
 // Decode reverses [Document.Append], or reads the excerpts that a [Cutter] made.
 func (d *Document) Decode(row []byte) {
 	row = d.DecodeWords(row)
-	d.chars = resize(d.chars, len(d.Words))
+	d.chars = scratch.Resize(d.chars, len(d.Words))
 	var start uint32
 	for i := range d.chars {
 		step, length := uint32(row[0]), uint32(row[1])
@@ -150,9 +150,3 @@ func NameOf(row []byte) Name {
 	c := cursor(row)
 	return c.details(c.number())
 }
-
-// resize returns n elements, of any values, in the room of s if that is enough.
-func resize[T any](s []T, n int) []T { return extend(s[:0], n) }
-
-// extend adds n elements of any values.
-func extend[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }

@@ -1,6 +1,10 @@
 package passages
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"example.com/simjoin/internal/scratch"
+)
 
 // A keySet numbers well-mixed keys from 0, in the order in which they were added. The zero value is empty.
 type keySet struct {
@@ -11,7 +15,7 @@ type keySet struct {
 
 // reset empties the set, and makes room for n keys.
 func (s *keySet) reset(n int) {
-	s.keys, s.slots = s.keys[:0], resize(s.slots, 1<<bits.Len(uint(n+n/2)))
+	s.keys, s.slots = s.keys[:0], scratch.Resize(s.slots, 1<<bits.Len(uint(n+n/2)))
 	clear(s.slots)
 }
 
@@ -60,11 +64,11 @@ func (g *groups[T]) put(key uint64, value T) { g.added = append(g.added, keyed[T
 // build replaces the groups with what has been put since it was last called.
 func (g *groups[T]) build() {
 	g.reset(len(g.added))
-	g.numbers, g.values = resize(g.numbers, len(g.added)), resize(g.values, len(g.added))
+	g.numbers, g.values = scratch.Resize(g.numbers, len(g.added)), scratch.Resize(g.values, len(g.added))
 	for i := range g.added {
 		g.numbers[i] = g.add(g.added[i].key)
 	}
-	g.starts = resize(g.starts, len(g.keys)+2)
+	g.starts = scratch.Resize(g.starts, len(g.keys)+2)
 	clear(g.starts)
 	for _, n := range g.numbers {
 		g.starts[n+2]++

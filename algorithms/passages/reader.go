@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"example.com/simjoin/algorithms/text"
+	"example.com/simjoin/internal/scratch"
 )
 
 // A Reader turns UTF-8 texts into documents, each of which is valid until the next. Each goroutine needs its own.
@@ -36,7 +37,7 @@ func (r *Reader) Read(place uint64, id, content []byte) *Document {
 	for i := range r.chunks {
 		first := len(d.Words)
 		r.spans = r.shingler.AppendSpans(r.spans[:0], r.chunks[i].text)
-		d.Words, d.chars = extend(d.Words, len(r.spans)), extend(d.chars, len(r.spans))
+		d.Words, d.chars = scratch.Extend(d.Words, len(r.spans)), scratch.Extend(d.chars, len(r.spans))
 		for n, word := range r.spans {
 			d.Words[first+n] = word.Hash
 		}
@@ -85,7 +86,7 @@ func (r *Reader) locate(words []Span) {
 	d := &r.document
 	if d.Length == 0 {
 		r.countChars()
-		d.chars = resize(d.chars, len(d.Words))
+		d.chars = scratch.Resize(d.chars, len(d.Words))
 	}
 	for _, w := range words {
 		i := max(sort.Search(len(r.chunks), func(i int) bool { return r.chunks[i].firstWord > w.Start })-1, 0)

@@ -3,6 +3,8 @@ package passages
 import (
 	"cmp"
 	"slices"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 // A repeat is an anchor of the query that one source holds more than [MaxRepeats] times. Since common k-grams are no
@@ -26,7 +28,7 @@ func (a *Aligner) coverRepeats(s *source) {
 	if len(s.repeats) == 0 {
 		return
 	}
-	a.queryReach, a.sourceReach, a.done = resize(a.queryReach, len(a.query.Words)), resize(a.sourceReach, s.Len()), map[*hit]bool{}
+	a.queryReach, a.sourceReach, a.done = scratch.Resize(a.queryReach, len(a.query.Words)), scratch.Resize(a.sourceReach, s.Len()), map[*hit]bool{}
 	defer a.uncover(s)
 	for _, r := range s.runs {
 		a.cover(s, r)

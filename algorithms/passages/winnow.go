@@ -1,6 +1,9 @@
 package passages
 
-import "example.com/simjoin/algorithms/text"
+import (
+	"example.com/simjoin/algorithms/text"
+	"example.com/simjoin/internal/scratch"
+)
 
 // Winnowing is from Schleimer, Wilkerson and Aiken, "Winnowing: local algorithms for document fingerprinting". Each
 // window is represented by the least hash among its k-grams. Neighbouring windows mostly agree on it, so a text has about
@@ -75,7 +78,7 @@ func (h gramHash) whole(prefixes []uint64, i uint32) Anchor {
 // Anchors returns those of the windows of some words in order, and then those of their short runs if the rule is sensitive.
 // They are valid until the next call.
 func (w *Winnower) Anchors(words []uint64) []Anchor {
-	w.anchors, w.prefixes = w.anchors[:0], resize(w.prefixes, len(words)+1)
+	w.anchors, w.prefixes = w.anchors[:0], scratch.Resize(w.prefixes, len(words)+1)
 	prefixes, sum := w.prefixes, uint64(0)
 	for i, word := range words {
 		prefixes[i], sum = sum, sum*base+word
@@ -94,7 +97,7 @@ func (w *Winnower) Anchors(words []uint64) []Anchor {
 
 func (w *Winnower) winnow() {
 	least := w.slideMinimum()
-	w.firsts = resize(w.firsts, len(least)+1)
+	w.firsts = scratch.Resize(w.firsts, len(least)+1)
 	firsts, count, previous := w.firsts, 0, ^least[0]
 	for i, choice := range least {
 		firsts[count] = uint32(i)
@@ -121,7 +124,7 @@ func (w *Winnower) winnow() {
 // width of the minimum at each pass, which unlike a queue has no branch to mispredict.
 func (w *Winnower) slideMinimum() []uint64 {
 	ends, power := w.prefixes[w.gram.words:], w.gram.power
-	w.least = resize(w.least, len(ends))
+	w.least = scratch.Resize(w.least, len(ends))
 	least, starts := w.least[:len(ends)], w.prefixes[:len(ends)]
 	for i, end := range ends {
 		least[i] = (end-starts[i]*power)>>32<<32 | uint64(i)

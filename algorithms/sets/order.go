@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 // An order ranks tokens with the rare ones first, so that few sets share the first tokens of a set. Any fixed order
@@ -85,8 +87,8 @@ func (r *ranker) recode(code uint64) uint64 {
 
 // rank returns s with new codes, valid until the next call. The rare tokens are in order already.
 func (r *ranker) rank(s *set) *set {
-	codes := slices.Grow(r.ranked.codes[:0], len(s.codes))[:len(s.codes)]
-	late := slices.Grow(r.late[:0], len(s.codes))[:len(s.codes)]
+	codes := scratch.Resize(r.ranked.codes, len(s.codes))
+	late := scratch.Resize(r.late, len(s.codes))
 	early := 0
 	for i, code := range s.codes {
 		code = r.recode(code)
@@ -106,7 +108,7 @@ func (r *ranker) rank(s *set) *set {
 }
 
 func (r *ranker) moveWeights(s *set, early int) {
-	r.weights = slices.Grow(r.weights[:0], len(s.codes))[:len(s.codes)]
+	r.weights = scratch.Resize(r.weights, len(s.codes))
 	next := 0
 	for i, code := range s.codes {
 		if code = r.recode(code); code <= r.frequent {

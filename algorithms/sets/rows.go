@@ -7,6 +7,7 @@ import (
 
 	"example.com/simjoin/algorithms/join"
 	"example.com/simjoin/algorithms/sets/internal/bitmaps"
+	"example.com/simjoin/internal/scratch"
 )
 
 // Most pairs that a reducer looks at are ruled out by bitmaps (Sandes, Teodoro and Melo, "Bitmap Filter", 2020). Each
@@ -45,7 +46,7 @@ type sized struct {
 
 func (r *rows) load(g *join.Group) {
 	r.sortBySize(g)
-	r.all = slices.Grow(r.all[:0], g.Len())[:g.Len()]
+	r.all = scratch.Resize(r.all, g.Len())
 	r.outlines, r.wide, r.lightest = r.outlines[:0], r.wide[:0], 1
 	for k, s := range r.sorted {
 		x := &r.all[k]
@@ -75,7 +76,7 @@ func (r *rows) sortBySize(g *join.Group) {
 	for k := range counted {
 		starts[k+1] += starts[k]
 	}
-	r.sorted = slices.Grow(r.sorted[:0], g.Len())[:g.Len()]
+	r.sorted = scratch.Resize(r.sorted, g.Len())
 	for _, s := range r.bySize {
 		next := &starts[int(min(s.size, counted))]
 		r.sorted[*next] = s

@@ -2,9 +2,9 @@ package records
 
 import (
 	"bytes"
-	"slices"
 	"unicode"
 
+	"example.com/simjoin/internal/scratch"
 	"example.com/simjoin/pipelines/records/internal/csvscan"
 	"example.com/simjoin/pipelines/records/internal/lines"
 )
@@ -79,11 +79,9 @@ func (c *Column) borrow(data []byte, n int) []lines.Span {
 	if c.own = c.data; c.own == nil {
 		c.own = []byte{}
 	}
-	c.data, c.spans = data, resize(c.spans, n)
+	c.data, c.spans = data, scratch.Resize(c.spans, n)
 	return c.spans
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // A Batch holds the records of a chunk. It is valid until the chunk is released or the Batch is parsed into again.
 // Ordinals, Values and each of Extra have one entry a record, and so has IDs if [Source.HasIDs].
@@ -128,11 +126,11 @@ func (b *Batch) reset(f *File) {
 	b.Ordinals, b.Bad = b.Ordinals[:0], b.Bad[:0]
 	b.Values.reset()
 	b.IDs.reset()
-	b.Extra = resize(b.Extra, len(f.Extra))
+	b.Extra = scratch.Resize(b.Extra, len(f.Extra))
 	for i := range b.Extra {
 		b.Extra[i].reset()
 	}
-	b.cells = resize(b.cells, len(f.Columns))
+	b.cells = scratch.Resize(b.cells, len(f.Columns))
 	clear(b.cells)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"example.com/simjoin/internal/scratch"
 	"example.com/simjoin/pipelines/records/internal/parquetio"
 	"example.com/simjoin/pipelines/storage"
 )
@@ -107,7 +108,7 @@ func (s *Source) readRowGroup(ctx context.Context, split Split, table *parquetio
 		}
 		c := s.newChunk(f, first)
 		c.locate = func(ordinal int64) string { return f.row(split.FirstRow + ordinal) }
-		c.cells = resize(c.cells, len(f.Columns))
+		c.cells = scratch.Resize(c.cells, len(f.Columns))
 		for column := range c.cells {
 			c.cells[column].reset()
 			c.cells[column].bits = table.Columns[column].Bits

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"example.com/simjoin/internal/scratch"
 	"example.com/simjoin/pipelines/records/internal/lines"
 )
 
@@ -92,7 +93,7 @@ func frameLines(c *Chunk, atEnd bool) (int, error) {
 }
 
 func (c *Chunk) splitLines(b *Batch) []lines.Span {
-	b.rows = resize(b.rows, c.Count)
+	b.rows = scratch.Resize(b.rows, c.Count)
 	lines.Split(c.data, b.rows)
 	return b.rows
 }
@@ -108,7 +109,7 @@ func (c *Chunk) parseLines(b *Batch) error {
 	data, first, trimmed := c.data, c.First, !c.source.Options.Untrimmed
 	spans := b.Values.borrow(data, c.Count)
 	lines.Split(data, spans)
-	ordinals := resize(b.Ordinals, len(spans))
+	ordinals := scratch.Resize(b.Ordinals, len(spans))
 	for i, span := range spans {
 		ordinals[i] = first + int64(i)
 		if trimmed && mayBePadded(span.Of(data)) {

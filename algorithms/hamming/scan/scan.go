@@ -8,7 +8,8 @@ package scan
 import (
 	"iter"
 	"math/bits"
-	"slices"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 const (
@@ -58,7 +59,7 @@ type Table struct {
 }
 
 // Resize returns a slice of n elements of any value, in the memory of s if that is enough.
-func Resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+func Resize[T any](s []T, n int) []T { return scratch.Resize(s, n) }
 
 // Reset makes room for n sketches, which are numbered from 0 and have no position until they are arranged.
 func (t *Table) Reset(n, planes int) {
