@@ -21,8 +21,8 @@ func TestEveryCommandHasAJob(t *testing.T) {
 	}
 	for _, main := range mains {
 		name := filepath.Base(filepath.Dir(main))
-		if !slices.ContainsFunc(jobs, func(j job) bool { return j.command() == name }) {
-			t.Errorf("the table of jobs has none for %s", name)
+		if !slices.Contains(commands, name) || !slices.ContainsFunc(jobs, func(j job) bool { return j.command() == name }) {
+			t.Errorf("the list of commands or the table of jobs lacks %s", name)
 		}
 	}
 }

@@ -5,34 +5,11 @@ package integration
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 )
-
-// background starts a bounded command, and returns a function that waits for it.
-func background(t *testing.T, cmd *exec.Cmd) (wait func() error) {
-	t.Helper()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	wait = sync.OnceValue(cmd.Wait)
-	t.Cleanup(func() { _ = wait() }) // The end of the test has killed it.
-	return wait
-}
-
-func eventually(t *testing.T, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !happened(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
 
 // readGlob returns the joined contents of the matching files that still exist.
 func readGlob(pattern string) (contents []byte) {

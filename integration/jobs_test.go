@@ -2,9 +2,7 @@ package integration
 
 import (
 	"bytes"
-	"context"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -12,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 // jobs are run on Flink, on Cloud Storage and through Dataflow's dry run. Every command needs at least one.
@@ -95,18 +92,14 @@ type trial struct {
 func (j job) prepare(t *testing.T) trial {
 	t.Helper()
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, j.input.name), j.input.contents(), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check(t, os.WriteFile(filepath.Join(dir, j.input.name), j.input.contents(), 0o600))
 	return trial{j, t, dir}
 }
 
 // cmd returns the command, which writes to the trial's subfolder out.
 func (r trial) cmd(out string, flags ...string) *exec.Cmd {
 	r.t.Helper()
-	if err := os.Mkdir(filepath.Join(r.dir, out), 0o750); err != nil {
-		r.t.Fatal(err)
-	}
+	check(r.t, os.Mkdir(filepath.Join(r.dir, out), 0o750))
 	cmd := boundedCommand(r.t, binary(r.t, r.command()), append(r.args(r.input.name, out), flags...)...)
 	cmd.Dir = r.dir
 	return cmd
@@ -115,17 +108,7 @@ func (r trial) cmd(out string, flags ...string) *exec.Cmd {
 // results returns the files below the subfolder out, hidden ones too.
 func (r trial) results(out string) map[string][]byte {
 	r.t.Helper()
-	files, folder := map[string][]byte{}, os.DirFS(filepath.Join(r.dir, out))
-	err := fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[path], err = fs.ReadFile(folder, path)
-		}
-		return err
-	})
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	return files
+	return filesBelow(r.t, filepath.Join(r.dir, out))
 }
 
 // checkAgainstDirect holds got to be the files that the direct runner writes.
@@ -151,36 +134,6 @@ func (r trial) checkAgainstDirect(got map[string][]byte) {
 	if rows < 10 {
 		r.t.Errorf("the job finds only %d rows, too few to show anything", rows)
 	}
-}
-
-// boundedCommand returns a command that is killed if it hangs or outlives the test.
-func boundedCommand(t *testing.T, program string, args ...string) *exec.Cmd {
-	ctx, stop := context.WithTimeout(t.Context(), 8*time.Minute)
-	t.Cleanup(stop)
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.WaitDelay = time.Second
-	return cmd
-}
-
-// succeed runs cmd and returns its standard output and error.
-func succeed(t *testing.T, cmd *exec.Cmd) (stdout, stderr string) {
-	t.Helper()
-	var out, messages strings.Builder
-	cmd.Stdout, cmd.Stderr = &out, &messages
-	if err := cmd.Run(); err != nil {
-		t.Fatalf("%v: %v\n%s", cmd, err, &messages)
-	}
-	return out.String(), messages.String()
-}
-
-// failInOneLine runs cmd and holds it to that exit status, and to one line that mentions cause.
-func failInOneLine(t *testing.T, cmd *exec.Cmd, status int, cause string) string {
-	t.Helper()
-	output, _ := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() != status || bytes.Count(output, []byte("\n")) != 1 || !bytes.Contains(output, []byte(cause)) {
-		t.Errorf("%v: want status %d and one line with %q, got status %d and\n%.600s", cmd, status, cause, cmd.ProcessState.ExitCode(), output)
-	}
-	return string(output)
 }
 
 // nearHashes returns lines of 64-bit hashes. Every tenth is within three bits of an earlier one.

@@ -4,9 +4,11 @@ package integration
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -44,10 +46,35 @@ func once(t *testing.T, name string, create func(path string) *exec.Cmd) string 
 	return path
 }
 
-// binary returns the path of a command, built as a user would build it.
+// commands are the programs that users install.
+var commands = []string{"dedup", "editdist", "hamming", "jaccard", "joinable", "passages"}
+
+// binary returns the path of a command. It is stripped as a release is, so Beam cannot find an unregistered function in it.
 func binary(t *testing.T, name string) string {
 	t.Helper()
-	return once(t, name, func(path string) *exec.Cmd { return exec.Command("go", "build", "-o", path, "../cmd/"+name) })
+	check(t, listSources())
+	return once(t, name, func(path string) *exec.Cmd {
+		return exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "../cmd/"+name)
+	})
+}
+
+// listSources shows `go test` that the commands' sources are inputs, so that it reuses no result from before they changed.
+var listSources = sync.OnceValue(func() (err error) {
+	for _, floor := range []string{"cmd", "pipelines", "transforms", "algorithms", "internal"} {
+		err = errors.Join(err, filepath.WalkDir("../"+floor, func(_ string, _ fs.DirEntry, err error) error { return err }))
+	}
+	return err
+})
+
+// pathFor builds the commands that a script mentions, and returns a setting of PATH that has them.
+func pathFor(t *testing.T, script string) string {
+	t.Helper()
+	for _, name := range commands {
+		if strings.Contains(script, name) {
+			binary(t, name)
+		}
+	}
+	return "PATH=" + scratch + string(os.PathListSeparator) + os.Getenv("PATH")
 }
 
 // dataFile returns the path of a public data set below $SIMJOIN_DATA, and skips the test if that is not set.
