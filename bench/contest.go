@@ -14,7 +14,7 @@ import (
 // A forced algorithm is stopped after this many times our wall time, plus a second.
 const patience = 5
 
-// A result is one tool's row of the table.
+// A result is what one tool did in a case.
 type result struct {
 	tool     Tool
 	program  []string
@@ -29,7 +29,7 @@ type result struct {
 // record is where a peer's runs are kept for -ours.
 func (r *result) record() string { return r.answer + ".runs" }
 
-// runCase returns the rows of a case, ours first.
+// runCase returns the results of a case, ours first.
 func runCase(ctx context.Context, w *Workspace, suite string, c Case, opts options) ([]*result, error) {
 	contest, err := c.Prepare(w)
 	if err != nil {
@@ -73,6 +73,9 @@ func enter(contest Contest, dir string, opts options) ([]*result, error) {
 			results = append(results, &result{tool: tool})
 		}
 	}
+	for _, tool := range contest.Ways {
+		results = append(results, &result{tool: tool})
+	}
 	for _, tool := range contest.Peers {
 		if opts.peers.MatchString(tool.Name) {
 			results = append(results, &result{tool: tool, peer: true, unpaired: opts.oursOnly})
@@ -89,7 +92,7 @@ func enter(contest Contest, dir string, opts options) ([]*result, error) {
 		} else {
 			r.program, err = r.tool.Program()
 		}
-		if r.peer && errors.Is(err, errMissing) {
+		if r != results[0] && errors.Is(err, errMissing) {
 			r.excuse = err
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", r.tool.Name, err)

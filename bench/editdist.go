@@ -13,7 +13,7 @@ import (
 func init() {
 	english := wordList("wamerican-insane", "american-english-insane", true)
 	polish := wordList("wpolish", "polish", false)
-	register(Suite{Name: "editdist", Columns: []string{"Pairs"}, Cases: []Case{
+	register(Suite{Name: "editdist", Columns: []string{"Pairs"}, Grid: true, Cases: []Case{
 		editCase{name: "english-1", input: english, distance: 1, symscan: true, cdistEvery: 400}.build(),
 		editCase{name: "english-2", input: english, distance: 2, symscan: true, cdistEvery: 400, large: true}.build(),
 		editCase{name: "receptors-1", input: receptors(1_000_000), distance: 1, symscan: true}.build(),

@@ -14,7 +14,7 @@ import (
 
 func init() {
 	fashion := realHashes("fashion-phash64.txt.gz", "", 0)
-	suite := Suite{Name: "hamming", Columns: []string{"Pairs"}}
+	suite := Suite{Name: "hamming", Columns: []string{"Pairs"}, Grid: true}
 	for _, h := range []hammingCase{
 		{name: "random-64-1k", input: randomHashes(1000, 64, 3), distance: 3, pieces: 4, blocks: 4, tiny: true},
 		{name: "random-64-10m", input: randomHashes(10_000_000, 64, 3), distance: 3, pieces: 2, blocks: 4,

@@ -17,7 +17,7 @@ func init() {
 	retail := setInput{name: "retail", tokens: "items", file: func(w *Workspace) (string, error) { return w.Data("sets/retail.txt.gz") }}
 	words := setInput{name: "words", tokens: "chars:3", file: func(w *Workspace) (string, error) { return w.Path("words") }}
 	kernel := setInput{name: "kernel", tokens: "words:5", file: kernelTexts}
-	suite := Suite{Name: "jaccard", Columns: []string{"Pairs"}}
+	suite := Suite{Name: "jaccard", Columns: []string{"Pairs"}, Grid: true}
 	for _, j := range []jaccardCase{
 		{input: retail, threshold: "0.5", large: true, python: true},
 		{input: retail, threshold: "0.8", python: true},

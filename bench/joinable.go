@@ -16,7 +16,7 @@ func init() {
 	for _, l := range []generatedLake{{"lake-20k", 20_000, 1}, {"lake-1m", 1_000_000, 50}} {
 		suite.Cases = append(suite.Cases,
 			Case{Name: l.name + "-index", Large: l.every > 1, Prepare: l.prepareIndex},
-			Case{Name: l.name + "-search", Large: l.every > 1, Prepare: l.prepareSearch})
+			Case{Name: l.name + "-search", Large: l.every > 1, SelfTimed: true, Prepare: l.prepareSearch})
 	}
 	register(suite)
 }

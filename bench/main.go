@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,6 +39,7 @@ func main() {
 	flag.BoolVar(&opts.quick, "quick", false, "run one round and leave out the large cases")
 	flag.BoolVar(&opts.oursOnly, "ours", false, "run no peer; show the peers' last measurements, marked as unpaired")
 	flag.BoolVar(&opts.variants, "variants", false, "also run our forced algorithms and capped SIMD levels")
+	publishing := flag.Bool("publish", false, "run nothing; put the work folder's latest figures into docs/benchmarks.md and its chart")
 	work := flag.String("work", "", "`folder` for inputs, programs and answers (default: simjoin-bench in the user's cache)")
 	data := flag.String("data", os.Getenv("SIMJOIN_DATA"), "`folder` of the public data sets (default: $SIMJOIN_DATA)")
 	flag.Func("path", "`name=path` of a peer or an input that no registry has; repeatable", func(arg string) error {
@@ -64,7 +66,9 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	w, err := newWorkspace(*work, *data, given)
-	if err == nil {
+	if err == nil && *publishing {
+		err = publish(w, filepath.Join(w.repository, "docs"))
+	} else if err == nil {
 		err = runSuites(ctx, os.Stdout, w, names, opts)
 	}
 	stop()
@@ -79,19 +83,26 @@ func runSuites(ctx context.Context, out io.Writer, w *Workspace, names []string,
 	var failures []error
 	matched := false
 	for _, name := range names {
-		table := table{out: out, suite: suites[name]}
-		for _, c := range table.suite.Cases {
+		suite := suites[name]
+		var rows []row
+		for _, c := range suite.Cases {
 			if !opts.cases.MatchString(c.Name) || opts.quick && c.Large || ctx.Err() != nil {
 				continue
 			}
-			matched = true
 			results, err := runCase(ctx, w, name, c, opts)
-			table.add(c.Name, results, err)
+			measured := rowsOf(c, results, err)
+			rows = append(rows, measured...)
+			if err == nil {
+				err = remember(w, suite, measured)
+			}
 			if err != nil && !errors.Is(err, errMissing) {
 				failures = append(failures, fmt.Errorf("%s %s: %w", name, c.Name, err))
 			}
 		}
-		table.finish()
+		if len(rows) > 0 {
+			matched = true
+			fmt.Fprintf(out, "\n### %s\n\n%s%s", name, fullTable(suite, rows), plannerNotes(rows))
+		}
 	}
 	if !matched {
 		return errors.New("no case matches")

@@ -60,7 +60,7 @@ func (c stateCase) prepare(w *Workspace) (Contest, error) {
 	}
 	return Contest{
 		Ours:  Tool{Name: "the batch alone", Program: w.Ours("dedup"), Args: job},
-		Peers: []Tool{against("after 100 runs", "state"), against("after 100 runs and compact", "compacted")},
+		Ways:  []Tool{against("after 100 runs", "state"), against("after 100 runs and compact", "compacted")},
 		Check: func(_ Tool, answer, _ string) ([]string, error) { return judgeBatch(history, batches, answer) },
 	}, nil
 }

@@ -7,12 +7,16 @@ type Suite struct {
 	Name    string
 	Columns []string // headings of the cells that its Check returns
 	Cases   []Case
+	// Grid gives each case one row and each tool a column, for a suite whose tools have no cells of their own to show.
+	Grid bool
 }
 
 // A Case is one input at one threshold.
 type Case struct {
 	Name  string
 	Large bool // left out by -quick
+	// SelfTimed says that the tools report their own times, so the ratio of whole processes means nothing.
+	SelfTimed bool
 	// Prepare makes the input and says who runs on it.
 	Prepare func(w *Workspace) (Contest, error)
 }
@@ -21,6 +25,7 @@ type Case struct {
 type Contest struct {
 	Ours     Tool
 	Variants []Tool // run with -variants
+	Ways     []Tool // other ways to use our command; always run
 	Peers    []Tool
 	Check    Check
 }

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"regexp"
@@ -17,105 +14,118 @@ import (
 // The planner should come within this factor of the best forced algorithm, on cases that take over a second.
 const plannerSlack = 1.5
 
-// A table prints one suite's results as they arrive.
-type table struct {
-	out     io.Writer
-	suite   Suite
-	columns []string // nil until the heading is printed
-	notes   []string
-}
-
-// add prints the rows of a case, or why it has none.
-func (t *table) add(name string, results []*result, err error) {
-	if t.columns == nil {
-		t.columns = append([]string{"Case", "Tool", "Wall s", "CPU s", "Peak MB", "Ratio"}, t.suite.Columns...)
-		fmt.Fprintf(t.out, "\n### %s\n\n", t.suite.Name)
-		t.row(t.columns...)
-		fmt.Fprintf(t.out, "|---|---|%s\n", strings.Repeat("--:|", len(t.columns)-2))
-	}
-	if errors.Is(err, errMissing) {
-		t.row(name, err.Error())
-	} else if err != nil {
-		t.row(name, "**failed**: "+err.Error())
-	}
-	for _, r := range results {
-		if r.excuse != nil {
-			t.row(name, r.tool.Name+": "+r.excuse.Error())
+// fullTable has a row for each tool of each case.
+func fullTable(suite Suite, rows []row) string {
+	table := [][]string{append([]string{"Case", "Tool", "Wall s", "CPU s", "Peak MB", "Ratio"}, suite.Columns...)}
+	for _, r := range rows {
+		if r.Excuse != "" {
+			table = append(table, []string{r.Case, r.Excuse})
 			continue
 		}
-		label, m := r.tool.Name, medians(r.runs)
-		if r.tool.Every > 1 {
-			label += fmt.Sprintf(" (extrapolated from 1 in %d)", r.tool.Every)
+		label := r.Tool
+		if r.Every > 1 {
+			label += fmt.Sprintf(" (extrapolated from 1 in %d)", r.Every)
 		}
-		if r.unpaired {
+		if r.Unpaired {
 			label += " (unpaired)"
 		}
-		cells := []string{name, label, figure(m.Wall), figure(m.CPU), fmt.Sprintf("%.0f", m.Memory/1e6), figure(ratio(r, results[0]))}
-		t.row(append(cells, r.cells...)...)
+		table = append(table, slices.Concat([]string{r.Case, label}, r.figures(), []string{figure(r.Ratio) + r.caveat()}, r.Cells))
 	}
-	t.judgePlanner(name, results)
+	return markdown(table, 2)
 }
 
-// judgePlanner notes how our own choice of algorithm compares with the best forced one.
-func (t *table) judgePlanner(name string, results []*result) {
-	forced := slices.DeleteFunc(slices.Clone(results), func(r *result) bool { return !r.tool.forced || r.excuse != nil })
-	if len(forced) == 0 {
-		return
+// grid has a row for each case: our figures, then the wall time and the ratio of each other tool.
+func grid(suite Suite, rows []row) string {
+	var tools []string
+	for _, ofCase := range byCase(rows) {
+		for _, r := range ofCase[1:] {
+			if !slices.Contains(tools, r.Tool) {
+				tools = append(tools, r.Tool)
+			}
+		}
 	}
-	ours := results[0]
-	best := slices.MinFunc(forced, func(a, b *result) int { return cmp.Compare(ratio(a, ours), ratio(b, ours)) })
-	factor := ratio(ours, best)
-	note := fmt.Sprintf("- %s: auto takes %s times as long as the best forced algorithm (%s)", name, figure(factor), best.tool.Name)
-	if factor > plannerSlack && medians(ours.runs).Wall > 1 {
-		note += fmt.Sprintf(", **over the %g allowed**", plannerSlack)
+	table := [][]string{slices.Concat([]string{"Case"}, suite.Columns, []string{"Wall s", "CPU s", "Peak MB"}, tools)}
+	for _, ofCase := range byCase(rows) {
+		ours, others := ofCase[0], make([]string, len(tools))
+		rival, _ := fastest(ofCase, isPeer)
+		for _, r := range ofCase[1:] {
+			others[slices.Index(tools, r.Tool)] = r.gridCell(r.Tool == rival.Tool)
+		}
+		own := make([]string, len(suite.Columns))
+		copy(own, ours.Cells)
+		table = append(table, slices.Concat([]string{ours.Case}, own, ours.figures(), others))
 	}
-	t.notes = append(t.notes, note+".")
+	return markdown(table, 1)
 }
 
-func (t *table) finish() {
-	if len(t.notes) > 0 {
-		fmt.Fprintf(t.out, "\n%s\n", strings.Join(t.notes, "\n"))
-	}
+func (r row) figures() []string {
+	return []string{figure(r.Wall), figure(r.CPU), fmt.Sprintf("%.0f", r.Memory/1e6)}
 }
 
-// row prints the first line of each cell, and pads the row with empty cells.
-func (t *table) row(cells ...string) {
-	padded := make([]string, len(t.columns))
-	copy(padded, cells)
-	for _, cell := range padded {
-		line, _, _ := strings.Cut(cell, "\n")
-		fmt.Fprintf(t.out, "| %s ", strings.ReplaceAll(line, "|", `\|`))
+func (r row) gridCell(bold bool) string {
+	wall, ratio := figure(r.Wall), figure(r.Ratio)+"x"
+	if r.Every > 1 {
+		wall += `\*`
 	}
-	fmt.Fprintln(t.out, "|")
+	if bold {
+		ratio = "**" + ratio + "**"
+	}
+	if r.Memory >= 1e9 {
+		ratio += fmt.Sprintf(", %.1f GB", r.Memory/1e9)
+	}
+	return fmt.Sprintf("%s (%s)%s", wall, ratio, r.caveat())
 }
 
-// ratio is the median, over the rounds, of a's wall time divided by b's. Unpaired runs give a ratio of medians.
-func ratio(a, b *result) float64 {
-	if a.unpaired {
-		return medians(a.runs).Wall / medians(b.runs).Wall
+// caveat marks figures that are no medians.
+func (r row) caveat() string {
+	if r.Rounds == 1 {
+		return "†"
 	}
-	ratios := make([]float64, len(a.runs))
-	for i := range ratios {
-		ratios[i] = a.runs[i].Wall / b.runs[i].Wall
-	}
-	return median(ratios)
+	return ""
 }
 
-func medians(runs []usage) usage {
-	var wall, cpu, memory []float64
-	for _, u := range runs {
-		wall, cpu, memory = append(wall, u.Wall), append(cpu, u.CPU), append(memory, u.Memory)
+// plannerNotes say how our own choice of algorithm compares with the best forced one.
+func plannerNotes(rows []row) (notes string) {
+	for _, ofCase := range byCase(rows) {
+		best, found := fastest(ofCase, isForced)
+		if !found {
+			continue
+		}
+		notes += fmt.Sprintf("\n- %s: auto takes %s times as long as the best forced algorithm (%s)", best.Case, figure(1/best.Ratio), best.Tool)
+		if 1/best.Ratio > plannerSlack && ofCase[0].Wall > 1 {
+			notes += fmt.Sprintf(", **over the %g allowed**", plannerSlack)
+		}
+		notes += "."
 	}
-	return usage{median(wall), median(cpu), median(memory)}
+	if notes != "" {
+		notes += "\n"
+	}
+	return notes
 }
 
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+// markdown writes a heading and rows, which may be short. So many columns are text, and the rest figures.
+func markdown(table [][]string, textColumns int) string {
+	var out strings.Builder
+	for i, cells := range table {
+		padded := make([]string, len(table[0]))
+		copy(padded, cells)
+		for _, cell := range padded {
+			line, _, _ := strings.Cut(cell, "\n")
+			fmt.Fprintf(&out, "| %s ", strings.ReplaceAll(line, "|", `\|`))
+		}
+		out.WriteString("|\n")
+		if i == 0 {
+			fmt.Fprintf(&out, "|%s%s\n", strings.Repeat("---|", textColumns), strings.Repeat("--:|", len(cells)-textColumns))
+		}
+	}
+	return out.String()
 }
 
-// figure gives three significant digits, with at most three decimals and no exponent.
+// figure gives three significant digits, with at most three decimals and no exponent. It leaves out a zero.
 func figure(x float64) string {
+	if x == 0 {
+		return ""
+	}
 	decimals := min(max(2-math.Floor(math.Log10(x)), 0), 3)
 	return strconv.FormatFloat(x, 'f', int(decimals), 64)
 }

@@ -18,7 +18,7 @@ import (
 type Workspace struct {
 	dir, data, repository string
 	given                 map[string]string
-	ours                  map[string]Program
+	built                 map[string]Program
 }
 
 func newWorkspace(dir, data string, given map[string]string) (*Workspace, error) {
@@ -58,16 +58,19 @@ func (w *Workspace) Cached(name string, create func(path string) error) (string,
 	return path, os.Rename(partial, path)
 }
 
-// Input returns the path of a cached input file. The writer is buffered and remembers its errors.
+// Input returns the path of a cached input file, which [writeFile] makes.
 func (w *Workspace) Input(name string, write func(io.Writer) error) (string, error) {
-	return w.Cached(filepath.Join("inputs", name), func(path string) error {
-		file, err := os.Create(path)
-		if err != nil {
-			return err
-		}
-		buffered := bufio.NewWriter(file)
-		return errors.Join(write(buffered), buffered.Flush(), file.Close())
-	})
+	return w.Cached(filepath.Join("inputs", name), func(path string) error { return writeFile(path, write) })
+}
+
+// writeFile gives write a buffered writer, which remembers its errors.
+func writeFile(path string, write func(io.Writer) error) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(file)
+	return errors.Join(write(buffered), buffered.Flush(), file.Close())
 }
 
 // Data returns the path of a public data set. A .tar.gz is unpacked into a folder, and a .gz into a file.
@@ -111,14 +114,17 @@ func (w *Workspace) Given(name string) Program {
 }
 
 // Ours is one of our commands, built from the working tree.
-func (w *Workspace) Ours(command string) Program {
-	if w.ours[command] == nil {
-		w.ours[command] = sync.OnceValues(func() ([]string, error) {
-			path := filepath.Join(w.dir, "bin", command)
-			return []string{path}, run(nil, "go", "build", "-C", w.repository, "-o", path, "./cmd/"+command)
+func (w *Workspace) Ours(command string) Program { return w.Built("./cmd/" + command) }
+
+// Built is the program in a folder of the working tree.
+func (w *Workspace) Built(folder string) Program {
+	if w.built[folder] == nil {
+		w.built[folder] = sync.OnceValues(func() ([]string, error) {
+			path := filepath.Join(w.dir, "bin", filepath.Base(folder))
+			return []string{path}, run(nil, "go", "build", "-C", w.repository, "-o", path, folder)
 		})
 	}
-	return w.ours[command]
+	return w.built[folder]
 }
 
 // Python is a driver in peers/. Each list of pinned requirements has a virtual environment of its own.
