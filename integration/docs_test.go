@@ -7,11 +7,15 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
+
+	"example.com/simjoin/pipelines/storage/storagetest"
 )
 
 // TestDocs runs each page's local commands in order, in a folder that holds a copy of examples/.
 func TestDocs(t *testing.T) {
+	storagetest.Start(t) // so that a gs:// URL on a page reaches neither Google nor the machine's credentials
 	for _, page := range append(must(filepath.Glob("../docs/*.md")), "../README.md") {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
@@ -77,6 +81,8 @@ func (e example) run(t *testing.T, dir, prelude string, env ...string) string {
 	}
 	cmd := boundedCommand(t, "bash", "-e", "-c", prelude+e.script)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a script that hangs is killed with all that it started
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	var messages strings.Builder
 	cmd.Stderr = &messages
 	printed, err := cmd.Output()
