@@ -44,6 +44,9 @@ type Layout struct {
 type Folder struct {
 	// Copies has a name for each input file, and Others the remaining names, all below the folder and with forward slashes.
 	Copies, Others []string
+	// Held, if set, returns an error once another run may have taken the folder over. Only files that were there before
+	// it last succeeded are cleared, so a run that stalls cannot clear those of its successor.
+	Held func(context.Context) error
 
 	layout     Layout
 	dir        string
@@ -64,7 +67,7 @@ func Open(ctx context.Context, layout Layout, inputs []string) (*Folder, error) 
 			return nil, f.overlapError(input)
 		}
 	}
-	if _, err := f.earlierFiles(ctx); err != nil {
+	if _, _, err := f.earlierFiles(ctx); err != nil {
 		return nil, err
 	}
 	return f, storage.CheckWritable(ctx, f.SummaryPath())
@@ -155,13 +158,11 @@ func mirror(files []records.File) []string {
 	return names
 }
 
-// earlierFiles returns the names of what earlier runs left in the folder, or an error if it holds anything else.
-func (f *Folder) earlierFiles(ctx context.Context) ([]string, error) {
-	files, err := storage.List(ctx, f.dir)
-	if err != nil {
-		return nil, err
+// earlierFiles returns what earlier runs left in the folder and its names, or an error if it holds anything else.
+func (f *Folder) earlierFiles(ctx context.Context) (files []storage.File, names []string, err error) {
+	if files, err = storage.List(ctx, f.dir); err != nil {
+		return nil, nil, err
 	}
-	var names []string
 	claimed := map[string]bool{}
 	for _, file := range files {
 		name := f.nameOf(file)
@@ -170,7 +171,7 @@ func (f *Folder) earlierFiles(ctx context.Context) ([]string, error) {
 		}
 		data, err := storage.ReadFile(ctx, file.Path)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if c := (claim{}); json.Unmarshal(data, &c) == nil && c.Command == f.layout.Command {
 			for _, output := range append(c.Outputs, name) {
@@ -181,10 +182,10 @@ func (f *Folder) earlierFiles(ctx context.Context) ([]string, error) {
 	for _, name := range names {
 		// JSON cannot hold a name that is not UTF-8. The Finder drops a .DS_Store into any folder that it shows.
 		if !claimed[string([]rune(name))] && !isStaged(name) && path.Base(name) != ".DS_Store" {
-			return nil, fmt.Errorf("the output folder %s holds %s, which %s did not write: choose a new or empty folder", f.layout.Dir, name, f.layout.Command)
+			return nil, nil, fmt.Errorf("the output folder %s holds %s, which %s did not write: choose a new or empty folder", f.layout.Dir, name, f.layout.Command)
 		}
 	}
-	return names, nil
+	return files, names, nil
 }
 
 // nameOf returns the name of a file below the folder.
@@ -196,7 +197,10 @@ func isStaged(name string) bool { return doublestar.MatchUnvalidated("**/.simjoi
 
 // begin claims the folder, and clears it of earlier runs. From here on it is incomplete until Finish.
 func (f *Folder) begin(ctx context.Context, own job.Folder) error {
-	earlier, err := f.earlierFiles(ctx)
+	listed, earlier, err := f.earlierFiles(ctx)
+	if err == nil && f.Held != nil {
+		err = f.Held(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -220,7 +224,7 @@ func (f *Folder) begin(ctx context.Context, own job.Folder) error {
 		return err
 	}
 	for _, name := range tops {
-		if err := storage.RemoveAll(ctx, f.Path(name)); err != nil {
+		if err := storage.RemoveListed(ctx, f.Path(name), listed); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package storagetest
 import (
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 )
 
@@ -100,6 +101,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		f = &fault{cutAfter: -1}
 	}
 	switch {
+	case f == nil && s.deletesOtherGeneration(r):
+		http.Error(w, `{"error":{"code":412,"message":"precondition failed"}}`, http.StatusPreconditionFailed)
 	case f == nil:
 		s.fake.HTTPHandler().ServeHTTP(w, r)
 	case f.cutAfter >= 0:
@@ -108,6 +111,17 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body) // The client hears the answer only once it has sent everything.
 		http.Error(w, `{"error":{"code":503,"message":"injected failure"}}`, http.StatusServiceUnavailable)
 	}
+}
+
+// deletesOtherGeneration checks a condition that Cloud Storage has and the fake ignores.
+func (s *Server) deletesOtherGeneration(r *http.Request) bool {
+	wanted := r.URL.Query().Get("ifGenerationMatch")
+	if r.Method != http.MethodDelete || wanted == "" {
+		return false
+	}
+	_, name, _ := strings.Cut(r.URL.Path, "/o/")
+	object, err := s.fake.GetObject(Bucket, name)
+	return err == nil && strconv.FormatInt(object.Generation, 10) != wanted
 }
 
 // cutWriter drops the connection part of the way through an answer.
