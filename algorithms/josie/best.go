@@ -25,6 +25,9 @@ func (b *best) reset(limit int, bar score) { b.scores, b.limit, b.bar = b.scores
 // least returns the smallest overlap that could be kept.
 func (b *best) least() uint32 { return (b.bar + 1).overlap() }
 
+// raise refuses overlaps below least from now on.
+func (b *best) raise(least uint32) { b.bar = max(b.bar, scoreOf(max(least, 1), noSet)-1) }
+
 func (b *best) offer(s score) {
 	if s > b.bar {
 		b.keep(s)
@@ -42,7 +45,7 @@ func (b *best) keep(s score) {
 	} else {
 		return
 	}
-	b.bar = b.scores[0]
+	b.bar = max(b.bar, b.scores[0])
 }
 
 func (b *best) sink(i int) {

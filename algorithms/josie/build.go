@@ -220,7 +220,7 @@ func (x *Index) layDictionary(pieces [][]entry, rank []uint32) {
 		homes += len(piece) * 4 / 3
 	}
 	gap := entry{math.MaxUint32, math.MaxUint32, absent}
-	dictionary := make([]entry, 0, homes+homes/64+2*window)
+	dictionary := make([]entry, 0, homes+homes/64+2*margin)
 	fillTo := func(end int) {
 		for len(dictionary) < end {
 			dictionary = append(dictionary, gap)
@@ -232,6 +232,6 @@ func (x *Index) layDictionary(pieces [][]entry, rank []uint32) {
 			dictionary = append(dictionary, entry{e.low, e.high, rank[e.list]})
 		}
 	}
-	fillTo(homes + window)
+	fillTo(homes + margin)
 	x.dictionary = paged.Of(append(dictionary, entry{list: uint32(homes)}))
 }

@@ -8,10 +8,11 @@ import (
 // The cost model affects the speed and never the answer. Its unit is the time to read one posting. The costs of lists
 // and sets are from BenchmarkCosts, for an index that is in memory but not in the cache; the last two are estimates.
 const (
-	listCost           = 35     // to start on a list
-	setCost, entryCost = 220, 1 // to read a set: once, and for each of its lists that is scanned
-	probeCost          = 40     // to look for one list in a set, in place of scanning
-	weighCost          = 5      // to weigh one candidate
+	listCost           = 35       // to start on a list
+	setCost, entryCost = 220, 0.4 // to read a set: once, and for each of its lists that is scanned
+	probeCost          = 40       // to look for one list in a set, in place of scanning
+	weighCost          = 5        // to weigh one candidate
+	planCost           = 20_000   // lists that cost less are all read: the filters would not repay their upkeep
 )
 
 // These were the fastest of those tried on the generated lake of the benchmarks.
@@ -20,6 +21,8 @@ const (
 	optimism = 4
 	// eagerness is how many times the cost of the next batch may be spent on sets in order to raise the bar.
 	eagerness = 3
+	// A glance reads glanceDepth of a set's lists for each term, if that costs at most one glanceShare-th of reading all lists.
+	glanceDepth, glanceShare = 3, 16
 )
 
 // listsCost is the cost of reading the terms from one up to another.

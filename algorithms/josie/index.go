@@ -16,7 +16,6 @@ package josie
 import (
 	"math"
 	"math/bits"
-	"runtime"
 	"slices"
 	"sort"
 
@@ -97,17 +96,17 @@ func (x *Index) firstOfSize(size uint32) uint32 {
 	return uint32(x.sets())
 }
 
-// listsOf returns the lists that a set is in.
-func (x *Index) listsOf(set uint32) []uint32 {
+// listsOf returns the lists that a set is in, or if they are more than most, the last and so the longest of them.
+func (x *Index) listsOf(set uint32, most int) []uint32 {
 	ends := x.setStarts.Slice(int(set), int(set)+2)
-	return x.setLists.Slice(int(ends[0]), int(ends[1]))
+	return x.setLists.Slice(max(int(ends[0]), int(ends[1])-most), int(ends[1]))
 }
 
 // absent is the list of a value that no set has.
 const absent = math.MaxUint32
 
-// window is how many entries a look-up reads at once. The dictionary has that many after the last home.
-const window = 6
+// A look-up reads window entries at once. The dictionary has margin entries after the last home.
+const window, margin = 4, 6
 
 // home returns where a value belongs in a dictionary with so many homes.
 func home(value uint64, homes int) int {
@@ -115,31 +114,27 @@ func home(value uint64, homes int) int {
 	return int(at)
 }
 
-// lookUp appends the list of each value. It works in passes over a few values, so that their cache misses overlap.
+// lookUp appends the list of each value.
 func (x *Index) lookUp(lists []uint32, values []uint64) []uint32 {
-	const group = 64
-	var windows [group]*[window]entry
-	var lasts [group]uint64
+	const ahead = 24 // how many values' cache misses overlap
 	homes := int(x.dictionary.At(x.dictionary.Len() - 1).list)
-	for values := range slices.Chunk(values, group) {
-		for i, value := range values {
-			at := home(value, homes)
-			windows[i] = (*[window]entry)(x.dictionary.Slice(at, at+window))
+	for i := -ahead; i < len(values); i++ {
+		if i+ahead < len(values) {
+			at := home(values[i+ahead], homes)
+			x.dictionary.Prefetch(at, at+window)
 		}
-		for i, w := range windows[:len(values)] {
-			lasts[i] = w[window-1].value()
-			touch(w[0].low)
+		if i < 0 {
+			continue
 		}
-		for i, value := range values {
-			list := uint32(absent)
-			for _, e := range windows[i] {
-				list &= e.list | uint32(-oneIf(e.value() != value))
-			}
-			if lasts[i] <= value && list == absent {
-				list = x.lookFurther(value, home(value, homes)+window)
-			}
-			lists = append(lists, list)
+		value, at := values[i], home(values[i], homes)
+		entries, list := (*[window]entry)(x.dictionary.Slice(at, at+window)), uint32(absent)
+		for i := range entries {
+			list &= entries[i].list | uint32(-oneIf(entries[i].value() != value))
 		}
+		if oneIf(entries[window-1].value() <= value)&oneIf(list == absent) != 0 {
+			list = x.lookFurther(value, at+window)
+		}
+		lists = append(lists, list)
 	}
 	return lists
 }
@@ -154,9 +149,6 @@ func (x *Index) lookFurther(value uint64, at int) uint32 {
 	}
 	return absent
 }
-
-// touch makes the compiler keep a load whose only purpose is to fill the cache.
-func touch[T any](loaded T) { runtime.KeepAlive(loaded) }
 
 // Values returns a function that gives back the values of a set, in no particular order. It reads the whole dictionary.
 func (x *Index) Values() func(set int) []uint64 {
@@ -174,7 +166,7 @@ func (x *Index) Values() func(set int) []uint64 {
 	var values []uint64
 	return func(set int) []uint64 {
 		values = values[:0]
-		for _, list := range x.listsOf(uint32(set)) {
+		for _, list := range x.listsOf(uint32(set), MaxValues) {
 			values = append(values, byList[starts[list]:starts[list+1]]...)
 		}
 		return slices.Clone(values)

@@ -81,8 +81,8 @@ func TestAnswersAreThoseOfBruteForce(t *testing.T) {
 			}
 			want := bruteForce(sets, query, goal)
 			s.Load(x, query)
-			if got := s.Search(goal); !slices.Equal(got, want) {
-				t.Fatalf("seed %d, %+v: Search gives\n%v, want\n%v", seed, goal, got, want)
+			if got := s.filter(goal); !slices.Equal(got, want) {
+				t.Fatalf("seed %d, %+v: the filters give\n%v, want\n%v", seed, goal, got, want)
 			}
 			work = Work{work.Postings + s.Work().Postings, work.Sets + s.Work().Sets}
 			if got := s.ReadAll(goal); !slices.Equal(got, want) {
@@ -90,12 +90,17 @@ func TestAnswersAreThoseOfBruteForce(t *testing.T) {
 			}
 			everything.Postings += s.Work().Postings
 			for _, m := range want[:min(len(want), 3)] {
-				shared := 0
-				for i := range query {
-					shared += oneIf(s.Has(m.Set, i))
+				verified, shared := s.Verify([]int{m.Set}, Goal{}), s.Shared(m.Set, len(query))
+				if !slices.Equal(verified, []Match{m}) || len(shared) != m.Overlap {
+					t.Fatalf("seed %d: %+v is verified as %v, and shares %d values", seed, m, verified, len(shared))
 				}
-				if overlap := s.Overlap(m.Set); overlap != m.Overlap || shared != m.Overlap {
-					t.Fatalf("seed %d: %+v has Overlap %d and Has %d values", seed, m, overlap, shared)
+			}
+			if goal.Floor = new(Floor); len(want) > 0 {
+				floor := want[random.IntN(len(want))].Overlap
+				goal.Floor.exchange(uint32(floor))
+				low := func(m Match) bool { return m.Overlap < floor }
+				if got := slices.DeleteFunc(s.filter(goal), low); !slices.Equal(got, slices.DeleteFunc(want, low)) {
+					t.Fatalf("seed %d, %+v: with a floor of %d, the filters give\n%v", seed, goal, floor, got)
 				}
 			}
 		}
@@ -105,11 +110,34 @@ func TestAnswersAreThoseOfBruteForce(t *testing.T) {
 	}
 }
 
+func TestAGlanceNeverPromisesTooMuch(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	sets := make([][]uint64, 20_000)
+	for i := range sets {
+		sets[i] = append(randomSet(random, 2000, 10_000, 1), span(1, 3)...)
+	}
+	slices.SortFunc(sets, func(a, b []uint64) int { return len(a) - len(b) })
+	x, promised := Build(sets), 0
+	var s Searcher
+	for own := len(sets) - 1; own > len(sets)-12; own-- {
+		goal := Goal{Top: 1 + own%3, SkipFrom: own, SkipTo: own + 1}
+		s.Load(x, sets[own])
+		want, least := s.ReadAll(goal), int(s.glance(goal))
+		if got := s.Search(goal); least > want[goal.Top-1].Overlap || !slices.Equal(got, want) {
+			t.Errorf("a glance promises %d, and the search gives %v, want %v", least, got, want)
+		}
+		promised += least
+	}
+	if promised == 0 {
+		t.Error("no glance was taken")
+	}
+}
+
 func TestSetsLargerThanAnyCode(t *testing.T) {
 	sets := [][]uint64{span(1, 600_000), span(2, 600_000), span(1, 1)}
 	var s Searcher
 	s.Load(Build(sets), sets[0])
-	if got, want := s.Search(Goal{Least: 599_999}), []Match{{0, 600_000}, {1, 599_999}}; !slices.Equal(got, want) {
+	if got, want := s.filter(Goal{Least: 599_999}), []Match{{0, 600_000}, {1, 599_999}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -121,7 +149,7 @@ func TestValuesThatCrowdTheDictionary(t *testing.T) {
 	}
 	var s Searcher
 	s.Load(Build([][]uint64{crowd}), append([]uint64{1, 151, math.MaxUint64 - 1}, crowd...))
-	if got := s.Overlap(0); got != len(crowd) {
+	if got := len(s.Shared(0, 2*len(crowd))); got != len(crowd) {
 		t.Errorf("the overlap is %d, want %d", got, len(crowd))
 	}
 }
@@ -176,7 +204,7 @@ func BenchmarkCosts(b *testing.B) {
 			b.Run(fmt.Sprintf("set of %d against %d of %d lists", total/sets, terms, total/length), func(b *testing.B) {
 				s.Load(x, span(1, terms))
 				for b.Loop() {
-					s.Overlap(random.IntN(sets))
+					s.overlapFrom(0, x.listsOf(random.Uint32N(sets), MaxValues))
 				}
 			})
 		}

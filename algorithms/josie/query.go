@@ -3,6 +3,7 @@ package josie
 import (
 	"math/bits"
 	"slices"
+	"sort"
 
 	"example.com/simjoin/internal/scratch"
 )
@@ -96,21 +97,22 @@ func (s *Searcher) sortedLists() []uint32 {
 	return lists
 }
 
-// Overlap returns how many of the query's values a set has.
-func (s *Searcher) Overlap(set int) int { return int(s.overlapFrom(0, s.index.listsOf(uint32(set)))) }
-
-// Has reports whether a set has the query's i-th value.
-func (s *Searcher) Has(set, i int) bool {
-	if s.listOf[i] == absent {
-		return false
+// Shared returns the first n of the query's values that a set has, as indexes into the query.
+func (s *Searcher) Shared(set, n int) (shared []int) {
+	for i := 0; i < len(s.listOf) && len(shared) < n; i++ {
+		if _, found := slices.BinarySearch(s.index.listsOf(uint32(set), MaxValues), s.listOf[i]); found {
+			shared = append(shared, i)
+		}
 	}
-	_, found := slices.BinarySearch(s.index.listsOf(uint32(set)), s.listOf[i])
-	return found
+	return shared
 }
 
 // overlapFrom adds up the weights of the terms, from first on, that are among the lists.
 func (s *Searcher) overlapFrom(first int, lists []uint32) (overlap uint32) {
-	lists = lists[lowerBound(lists, s.terms[first].list):]
+	if lists = lists[lowerBound(lists, s.terms[first].list):]; len(lists) == 0 {
+		return 0
+	}
+	first += sort.Search(s.end()-first, func(i int) bool { return s.terms[first+i].list >= lists[0] })
 	terms := s.terms[first:s.end()]
 	if float32(len(terms))*probeCost < float32(len(lists))*entryCost {
 		for _, t := range terms {
@@ -126,6 +128,9 @@ func (s *Searcher) overlapFrom(first int, lists []uint32) (overlap uint32) {
 		s.weights[t.list] = t.weight
 	}
 	weights := s.weights
+	for ; len(lists) >= 4; lists = lists[4:] {
+		overlap += weights[lists[0]] + weights[lists[1]] + weights[lists[2]] + weights[lists[3]]
+	}
 	for _, list := range lists {
 		overlap += weights[list]
 	}

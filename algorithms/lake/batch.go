@@ -28,7 +28,7 @@ func WriteBatch(w io.Writer, tables []Table) (Layout, error) {
 
 // ReadBatch returns those of the named tables that a batch has. Their values stay in the source.
 func ReadBatch(source Source, layout Layout, names ...string) (tables []Table, err error) {
-	defer paged.Catch(&err)
+	defer paged.Guard(source.Name, &err)()
 	var b batch
 	if err := paged.Open(source, layout, b.fields()); err != nil {
 		return nil, err

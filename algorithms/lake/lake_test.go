@@ -11,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"example.com/simjoin/algorithms/ratio"
 )
@@ -33,6 +36,35 @@ func TestWhatCountsAsOneValue(t *testing.T) {
 			t.Errorf("%q has %d values, want %d", cells, got, want)
 		}
 	}
+}
+
+func checkFolding(t *testing.T, h *Hasher, cell []byte) {
+	t.Helper()
+	// Stored indexes depend on this very order of steps.
+	want := slices.Clone(bytes.TrimSpace(cell))
+	for i, b := range want {
+		if b >= 'A' && b <= 'Z' {
+			want[i] += 'a' - 'A'
+		}
+	}
+	want = norm.NFC.Bytes(caseFolder.Bytes(norm.NFC.Bytes(want)))
+	if _, state := h.Hash(cell); (state == Undecodable) == utf8.Valid(cell) || state != Undecodable && !bytes.Equal(h.folded, want) {
+		t.Fatalf("%+q is folded to %+q in state %d, want %+q", cell, h.folded, state, want)
+	}
+}
+
+func TestShortCutsFoldEveryCharacterAlike(t *testing.T) {
+	var h Hasher
+	for r := range rune(0x11000) {
+		for _, before := range []string{"", "I", "É", "\u1100", "가", "\u09c7", "@AZ[`az{"} {
+			checkFolding(t, &h, utf8.AppendRune([]byte(before), r))
+		}
+	}
+}
+
+func FuzzFolding(f *testing.F) {
+	f.Add([]byte(" Straße I\u0307 ΣΊΣΥΦΟΣ\xff"))
+	f.Fuzz(func(t *testing.T, cell []byte) { checkFolding(t, new(Hasher), cell) })
 }
 
 func TestProfiles(t *testing.T) {

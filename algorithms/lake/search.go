@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/simjoin/algorithms/josie"
 	"example.com/simjoin/algorithms/lshensemble"
@@ -63,9 +65,6 @@ type Match struct {
 	Overlap  int
 	// Examples has the first shared values, as indexes into the query's.
 	Examples []int
-
-	segment *Segment
-	set     int
 }
 
 // Work counts what searches have read.
@@ -75,79 +74,110 @@ type Work struct {
 	Sets int `json:"sets"`
 }
 
+func (w *Work) add(more Work) { w.Postings, w.Sets = w.Postings+more.Postings, w.Sets+more.Sets }
+
 // A Searcher holds scratch space, so each goroutine needs its own. The zero value is ready.
 type Searcher struct {
 	// Work grows with each search.
-	Work  Work
-	exact josie.Searcher
+	Work Work
+	// exact has a searcher for each core.
+	exact []josie.Searcher
 }
 
 // Search returns the matches by falling overlap. Ties go to the table with fewer rows, then by name and position.
-func (s *Searcher) Search(segments []*Segment, q Query) (matches []Match, err error) {
-	if err := q.Check(); err != nil || len(q.Values) == 0 {
+// It searches several segments at once.
+func (s *Searcher) Search(segments []*Segment, q Query) ([]Match, error) {
+	if err := q.Check(); err != nil || len(q.Values) == 0 || len(segments) == 0 {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			s.exact = josie.Searcher{}
-		}
-	}()
-	defer paged.Catch(&err)
-	goal := josie.Goal{Top: q.Top}
-	if !q.Threshold.IsZero() {
-		goal.Least = q.Threshold.Ceil(len(q.Values))
-	}
-	var sketch *lshensemble.Sketch
+	all := &search{Query: q, waiting: segments}
 	if q.Algorithm == LSHEnsemble {
-		sketch = lshensemble.NewSketch(q.Values)
+		all.sketch = lshensemble.NewSketch(q.Values)
 	}
-	for _, segment := range segments {
-		if sketch != nil && segment.ensemble == nil {
-			return nil, ErrNoEnsemble
-		}
-		for _, m := range s.searchSegment(segment, &q, goal, sketch) {
-			matches = append(matches, segment.match(m))
-		}
-		if q.Top > 0 {
-			matches, goal.Rivals = rank(matches, q.Top), goal.Rivals[:0]
-			for _, m := range matches {
-				goal.Rivals = append(goal.Rivals, m.Overlap)
-			}
-		}
-		s.addExamples(matches, segment, &q)
+	cores := min(runtime.GOMAXPROCS(0), len(segments))
+	s.exact = append(s.exact, make([]josie.Searcher, max(cores-len(s.exact), 0))...)
+	var helpers sync.WaitGroup
+	for core := 1; core < cores; core++ {
+		helpers.Go(func() { all.work(&s.exact[core]) })
 	}
-	return rank(matches, len(matches)), nil
+	all.work(&s.exact[0])
+	helpers.Wait()
+	if all.err != nil {
+		s.exact = nil
+		return nil, all.err
+	}
+	s.Work.add(all.read)
+	return rank(all.matches, len(all.matches)), nil
 }
 
-func (s *Searcher) searchSegment(segment *Segment, q *Query, goal josie.Goal, sketch *lshensemble.Sketch) (found []josie.Match) {
-	if i, has := segment.find(q.Skip); has {
+// A search is what the goroutines of one query share.
+type search struct {
+	Query
+	sketch *lshensemble.Sketch
+	floor  josie.Floor
+
+	mutex   sync.Mutex
+	waiting []*Segment
+	matches []Match
+	read    Work
+	err     error
+}
+
+// work searches segments until none is waiting.
+func (s *search) work(exact *josie.Searcher) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for len(s.waiting) > 0 && s.err == nil {
+		segment, goal := s.waiting[0], s.goal()
+		s.waiting = s.waiting[1:]
+
+		s.mutex.Unlock()
+		found, read, err := s.searchSegment(exact, segment, goal)
+		s.mutex.Lock()
+
+		s.read.add(read)
+		if s.matches, s.err = append(s.matches, found...), cmp.Or(s.err, err); s.Top > 0 {
+			s.matches = rank(s.matches, s.Top)
+		}
+	}
+}
+
+func (s *search) goal() josie.Goal {
+	goal := josie.Goal{Top: s.Top, Floor: &s.floor}
+	if !s.Threshold.IsZero() {
+		goal.Least = s.Threshold.Ceil(len(s.Values))
+	}
+	for _, m := range s.matches[:min(len(s.matches), s.Top)] {
+		goal.Rivals = append(goal.Rivals, m.Overlap)
+	}
+	return goal
+}
+
+func (s *search) searchSegment(exact *josie.Searcher, segment *Segment, goal josie.Goal) (matches []Match, read Work, err error) {
+	if s.sketch != nil && segment.ensemble == nil {
+		return nil, read, ErrNoEnsemble
+	}
+	defer paged.Guard(segment.name, &err)()
+	if i, has := segment.find(s.Skip); has {
 		table := segment.tables.At(i)
 		goal.SkipFrom, goal.SkipTo = int(table.firstColumn), int(table.firstColumn+table.columns)
 	}
-	s.exact.Load(segment.exact, q.Values)
-	switch q.Algorithm {
+	exact.Load(segment.exact, s.Values)
+	var found []josie.Match
+	switch s.Algorithm {
 	case LSHEnsemble:
-		return s.verify(segment.ensemble.Candidates(sketch, q.Threshold), goal)
+		found = exact.Verify(segment.ensemble.Candidates(s.sketch, s.Threshold), goal)
 	case AllLists:
-		found = s.exact.ReadAll(goal)
+		found = exact.ReadAll(goal)
 	default:
-		found = s.exact.Search(goal)
+		found = exact.Search(goal)
 	}
-	s.Work.Postings += s.exact.Work().Postings
-	s.Work.Sets += s.exact.Work().Sets
-	return found
-}
-
-func (s *Searcher) verify(candidates []int, goal josie.Goal) (found []josie.Match) {
-	for _, set := range candidates {
-		if set < goal.SkipFrom || set >= goal.SkipTo {
-			s.Work.Sets++
-			if overlap := s.exact.Overlap(set); overlap >= goal.Least {
-				found = append(found, josie.Match{Set: set, Overlap: overlap})
-			}
-		}
+	matches = make([]Match, len(found))
+	for i, m := range found {
+		matches[i] = segment.match(m)
+		matches[i].Examples = exact.Shared(m.Set, min(s.Examples, m.Overlap))
 	}
-	return found
+	return matches, Work(exact.Work()), nil
 }
 
 func (s *Segment) match(m josie.Match) Match {
@@ -155,7 +185,7 @@ func (s *Segment) match(m josie.Match) Match {
 	table := s.tables.At(int(column.table))
 	return Match{
 		Table: string(s.bytes(table.name)), Rows: int(table.rows), Position: m.Set - int(table.firstColumn),
-		Column: s.column(column), Overlap: m.Overlap, segment: s, set: m.Set,
+		Column: s.column(column), Overlap: m.Overlap,
 	}
 }
 
@@ -167,16 +197,4 @@ func rank(matches []Match, top int) []Match {
 		return cmp.Or(strings.Compare(a.Table, b.Table), a.Position-b.Position)
 	})
 	return matches[:min(len(matches), top)]
-}
-
-// addExamples serves the matches from the segment that was searched last.
-func (s *Searcher) addExamples(matches []Match, segment *Segment, q *Query) {
-	for i := range matches {
-		m := &matches[i]
-		for value := 0; m.segment == segment && len(m.Examples) < min(q.Examples, m.Overlap); value++ {
-			if s.exact.Has(m.set, value) {
-				m.Examples = append(m.Examples, value)
-			}
-		}
-	}
 }

@@ -26,6 +26,7 @@ type (
 // A Segment is an index of some tables. It is safe for concurrent use.
 type Segment struct {
 	catalogue
+	name     string // of its file
 	exact    *josie.Index
 	ensemble *lshensemble.Index // or nil
 }
@@ -64,7 +65,7 @@ func (s *Segment) Write(w io.Writer) (Layout, error) { return paged.Write(w, s.f
 
 // OpenSegment uses a stored segment in place. It reads only the checksums.
 func OpenSegment(source Source, layout Layout) (*Segment, error) {
-	s := &Segment{exact: &josie.Index{}, ensemble: &lshensemble.Index{}}
+	s := &Segment{name: source.Name, exact: &josie.Index{}, ensemble: &lshensemble.Index{}}
 	for name := range s.ensemble.Fields() {
 		if _, stored := layout.Arrays[name]; !stored {
 			s.ensemble = nil
@@ -76,7 +77,7 @@ func OpenSegment(source Source, layout Layout) (*Segment, error) {
 // Each describes the tables in order of name, for as long as visit returns true. Only those whose names are wanted
 // are described, unless wanted is nil.
 func (s *Segment) Each(wanted func(name string) bool, visit func(Table) bool) (err error) {
-	defer paged.Catch(&err)
+	defer paged.Guard(s.name, &err)()
 	for i := range s.tables.Len() {
 		if (wanted == nil || wanted(string(s.bytes(s.tables.At(i).name)))) && !visit(s.table(i, nil)) {
 			break
@@ -87,13 +88,13 @@ func (s *Segment) Each(wanted func(name string) bool, visit func(Table) bool) (e
 
 // Describe returns those of the named tables that the segment has, without their values.
 func (s *Segment) Describe(names ...string) (tables []Table, err error) {
-	defer paged.Catch(&err)
+	defer paged.Guard(s.name, &err)()
 	return s.pick(names, nil), nil
 }
 
 // Extract returns those of the named tables that the segment has, with their values.
 func (s *Segment) Extract(names ...string) (tables []Table, err error) {
-	defer paged.Catch(&err)
+	defer paged.Guard(s.name, &err)()
 	return s.pick(names, s.exact.Values()), nil
 }
 

@@ -13,6 +13,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"runtime"
+	"runtime/debug"
 	"sync/atomic"
 	"unsafe"
 )
@@ -65,32 +67,33 @@ type file struct {
 }
 
 // Open points each of the fields at its array in the source.
-func Open(source Source, layout Layout, fields Fields) error {
-	f := &file{Source: source, paged: layout.Paged, checked: make([]atomic.Uint64, layout.pages()/64+1)}
+func Open(source Source, layout Layout, fields Fields) (err error) {
+	defer Guard(source.Name, &err)()
+	f := &file{Source: source, paged: layout.Paged, checked: make([]atomic.Uint64, len(source.Data)/pageBytes/64+1)}
 	if !littleEndian {
 		return errByteOrder
 	}
 	if len(f.Data) != layout.Size() {
-		return f.damaged("it has %d bytes and should have %d", len(f.Data), layout.Size())
+		return damaged(f.Name, "it has %d bytes and should have %d", len(f.Data), layout.Size())
 	}
 	if err := f.load(f.paged, len(f.Data)); err != nil {
 		return err
 	}
 	if digest(f.Data[f.paged:]) != layout.Digest {
-		return f.damaged("its checksums are not those that were written")
+		return damaged(f.Name, "its checksums are not those that were written")
 	}
 	for name, field := range fields {
 		span, found := layout.Arrays[name]
-		if !found || min(span[0], span[1]) < 0 || span[0]+span[1] > f.paged {
-			return f.damaged("it lacks the array %q", name)
+		if !found || min(span[0], span[1]) < 0 || span[0]%8 != 0 || span[1] > f.paged-span[0] {
+			return damaged(f.Name, "it lacks the array %q", name)
 		}
 		field.point(f, span)
 	}
 	return nil
 }
 
-func (f *file) damaged(format string, args ...any) error {
-	return fmt.Errorf("%s %w: %s", f.Name, ErrDamaged, fmt.Sprintf(format, args...))
+func damaged(name, format string, args ...any) error {
+	return fmt.Errorf("%s %w: %s", name, ErrDamaged, fmt.Sprintf(format, args...))
 }
 
 func (f *file) load(from, to int) error {
@@ -116,27 +119,35 @@ func (f *file) check(page, end int) {
 		panic(fault{err})
 	}
 	if crc32.Checksum(f.Data[from:min(from+pageBytes, f.paged)], castagnoli) != binary.LittleEndian.Uint32(f.Data[f.paged+4*page:]) {
-		panic(fault{f.damaged("the page at byte %d fails its checksum", from)})
+		panic(fault{damaged(f.Name, "the page at byte %d fails its checksum", from)})
 	}
 	f.checked[page/64].Or(1 << (page % 64))
 }
 
 type fault struct{ error }
 
-// Catch turns a failure to read an [Array] into an error. Defer it in each exported function that reads one: that keeps
-// error checks out of the inner loops.
-func Catch(err *error) {
-	switch caught := recover().(type) {
-	case nil:
-	case fault:
-		*err = caught.error
-	default:
-		panic(caught)
+// Guard turns a failure to read the arrays of the named file, on this goroutine, into an error. Defer the function that it
+// returns in each exported function that reads one: that keeps error checks out of the inner loops.
+func Guard(name string, err *error) func() {
+	was := debug.SetPanicOnFault(true)
+	return func() {
+		debug.SetPanicOnFault(was)
+		switch caught := recover().(type) {
+		case nil:
+		case fault:
+			*err = caught.error
+		case interface{ Addr() uintptr }: // as when cp replaces a mapped file
+			*err = damaged(name, "it was cut short while it was open")
+		case runtime.Error:
+			*err = damaged(name, "its arrays contradict each other (%v)", caught)
+		default:
+			panic(caught)
+		}
 	}
 }
 
 // An Array is a read-only sequence, in memory or in a file, that is safe for concurrent use. T must be made of
-// fixed-size integers, without padding. Its methods panic on a damaged file; see [Catch].
+// fixed-size integers, without padding. Its methods panic on a damaged file; see [Guard].
 type Array[T any] struct {
 	items  []T
 	file   *file
@@ -156,6 +167,11 @@ func (a *Array[T]) Slice(from, to int) []T {
 		a.file.need(a.offset+uint(from)*size, a.offset+uint(to)*size)
 	}
 	return a.items[from:to:to]
+}
+
+// Prefetch hints that the items from one index up to another will soon be read. It does not wait for them.
+func (a *Array[T]) Prefetch(from, to int) {
+	prefetch(unsafe.Pointer(&a.items[from]), uintptr(to-from)*unsafe.Sizeof(a.items[0]))
 }
 
 // At returns one item.

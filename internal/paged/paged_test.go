@@ -30,7 +30,7 @@ func stored(t *testing.T) (data []byte, layout Layout, numbers []uint32) {
 }
 
 func readNumbers(source Source, layout Layout, from, to int) (numbers []uint32, err error) {
-	defer Catch(&err)
+	defer Guard("file", &err)()
 	var a arrays
 	if err := Open(source, layout, a.fields()); err != nil {
 		return nil, err

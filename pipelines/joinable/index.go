@@ -11,7 +11,6 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"sync"
 
@@ -47,8 +46,7 @@ func Open(ctx context.Context, folder string) (*Index, error) {
 	}
 }
 
-func (x *Index) open(ctx context.Context) (err error) {
-	defer x.guard(&err)()
+func (x *Index) open(ctx context.Context) error {
 	if err := format.Decode(x.revision.file.Path, []byte(x.revision.text), &x.manifest); err != nil {
 		return err
 	}
@@ -69,22 +67,6 @@ func (x *Index) open(ctx context.Context) (err error) {
 	return nil
 }
 
-// guard turns the fault of reading a mapped file that has been cut short, as cp does to one that it replaces, into an
-// error. Defer the function that it returns.
-func (x *Index) guard(err *error) func() {
-	was := debug.SetPanicOnFault(true)
-	return func() {
-		debug.SetPanicOnFault(was)
-		switch caught := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
-			*err = fmt.Errorf("%s %w: a segment was cut short while it was open", x.folder, lake.ErrDamaged)
-		default:
-			panic(caught)
-		}
-	}
-}
-
 // Close releases the index, once no call is using it.
 func (x *Index) Close() (err error) {
 	for _, file := range x.files {
@@ -101,8 +83,7 @@ func (x *Index) Replaced(ctx context.Context) bool {
 }
 
 // Search returns the best matches first, and what it took to find them.
-func (x *Index) Search(q lake.Query) (_ []lake.Match, _ lake.Work, err error) {
-	defer x.guard(&err)()
+func (x *Index) Search(q lake.Query) ([]lake.Match, lake.Work, error) {
 	s, _ := x.searchers.Get().(*lake.Searcher)
 	if s == nil {
 		s = new(lake.Searcher)
@@ -116,7 +97,6 @@ func (x *Index) Search(q lake.Query) (_ []lake.Match, _ lake.Work, err error) {
 
 // Tables describes the first tables whose names hold the given text, in any case.
 func (x *Index) Tables(containing string, limit int) (tables []lake.Table, err error) {
-	defer x.guard(&err)()
 	containing = strings.ToLower(containing)
 	wanted := func(name string) bool { return strings.Contains(strings.ToLower(name), containing) }
 	for i := 0; i < len(x.segments) && len(tables) < limit && err == nil; i++ {
@@ -131,8 +111,7 @@ func (x *Index) Tables(containing string, limit int) (tables []lake.Table, err e
 // ErrNoTable marks a name that the index does not have.
 var ErrNoTable = errors.New("the index has no such table")
 
-func (x *Index) describe(name string) (_ lake.Table, err error) {
-	defer x.guard(&err)()
+func (x *Index) describe(name string) (lake.Table, error) {
 	for _, segment := range x.segments {
 		if tables, err := segment.Describe(name); err != nil {
 			return lake.Table{}, advise(err)
@@ -185,7 +164,6 @@ func (x *Index) nameOf(path string) (string, error) {
 
 // linksTo reports whether an indexed table is the existing file at path, under any name. It goes through all the tables.
 func (x *Index) linksTo(ctx context.Context, path string) (found bool, err error) {
-	defer x.guard(&err)()
 	file, absent := storage.Stat(ctx, path)
 	version := versionOf(file)
 	for i := 0; absent == nil && i < len(x.segments) && !found && err == nil; i++ {
