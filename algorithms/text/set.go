@@ -38,20 +38,32 @@ func (s *Sorter) Set(hashes []uint64) []uint64 {
 	if !insertionSort(spread, 8*len(spread)) {
 		slices.Sort(spread)
 	}
-	return hashes[:copy(hashes, slices.Compact(spread))]
+	// Unlike slices.Compact, this has no branch to mispredict.
+	count, last := 0, ^spread[0]
+	for _, h := range spread {
+		hashes[count] = h
+		if h != last {
+			count++
+		}
+		last = h
+	}
+	return hashes[:count]
 }
 
 // insertionSort gives up, leaving a permutation, once it has made more than the given number of moves.
+// It holds the two greatest hashes so far, so that moving one past them takes no branch.
 func insertionSort(hashes []uint64, moves int) bool {
-	for i := 1; i < len(hashes); i++ {
-		h, j := hashes[i], i
+	second, greatest := min(hashes[0], hashes[1]), max(hashes[0], hashes[1])
+	i := 0
+	for ; i+2 < len(hashes) && moves >= 0; i++ {
+		next := hashes[i+2]
+		h, j := min(second, next), i
+		second, greatest = min(greatest, max(second, next)), max(greatest, next)
 		for ; j > 0 && hashes[j-1] > h; j-- {
 			hashes[j] = hashes[j-1]
 		}
-		hashes[j] = h
-		if moves -= i - j; moves < 0 {
-			return false
-		}
+		hashes[j], moves = h, moves-(i-j)
 	}
-	return true
+	hashes[i], hashes[i+1] = second, greatest
+	return moves >= 0
 }

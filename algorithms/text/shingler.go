@@ -2,12 +2,11 @@ package text
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/spaolacci/murmur3"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 // A Shingler hashes the shingles of texts. It holds scratch space, so each goroutine needs its own.
@@ -17,8 +16,9 @@ type Shingler struct {
 	scanner
 	sorter Sorter
 
-	pieced  []byte
-	origins [][2]int // for each byte of pieced, the bytes of the text that it came from
+	pieces []piece
+	hashes []uint64
+	items  []Span
 }
 
 // NewShingler returns a shingler for valid tokens.
@@ -38,19 +38,21 @@ func (s *Shingler) Append(dst []uint64, text []byte) []uint64 {
 	start := len(dst)
 	switch s.tokens.Unit {
 	case Items:
-		for item := range bytes.FieldsSeq(text) {
-			dst = append(dst, HashItem(item))
+		s.items = s.appendItems(s.items[:0], text)
+		for _, item := range s.items {
+			dst = append(dst, item.Hash)
 		}
 		return dst
 	case Words:
-		dst = s.appendWords(dst, text)
+		dst = s.AppendWords(dst, text)
 	case Chars:
 		dst = s.appendChars(dst, text)
 	}
 	if len(dst)-start < s.tokens.K {
 		return s.appendWhole(dst[:start], text)
 	}
-	return dst[:start+s.roll(dst[start:])]
+	s.roll(dst[start:])
+	return dst[:len(dst)-s.tokens.K+1]
 }
 
 // AppendSet appends the distinct shingle hashes of text to dst, in increasing order.
@@ -61,12 +63,15 @@ func (s *Shingler) AppendSet(dst []uint64, text []byte) []uint64 {
 }
 
 // AppendWords appends a hash of each word of text to dst, whatever the shingler's tokens are.
-func (s *Shingler) AppendWords(dst []uint64, text []byte) []uint64 { return s.appendWords(dst, text) }
+func (s *Shingler) AppendWords(dst []uint64, text []byte) []uint64 {
+	s.spell(text)
+	return s.appendWords(dst)
+}
 
 const rollingBase = 0x9e3779b97f4a7c15
 
-// roll overwrites units with the hashes of their runs of K, and returns how many there are.
-func (s *Shingler) roll(units []uint64) int {
+// rollPortable overwrites units with the hashes of their runs of K.
+func (s *Shingler) rollPortable(units []uint64) {
 	k, leaving := s.tokens.K, s.leaving
 	var sum uint64
 	for _, unit := range units[:k] {
@@ -79,96 +84,29 @@ func (s *Shingler) roll(units []uint64) int {
 		sum = sum*rollingBase + change
 	}
 	units[len(entering)] = Mix(sum)
-	return len(entering) + 1
 }
 
 func (s *Shingler) appendWhole(dst []uint64, text []byte) []uint64 {
-	s.padded = s.padded[:0]
+	s.spelt = s.spelt[:0]
 	for field := range bytes.FieldsSeq(s.fold(text)) {
-		s.padded = append(append(s.padded, field...), ' ')
+		s.spelt = append(append(s.spelt, field...), ' ')
 	}
-	if len(s.padded) == 0 {
+	if len(s.spelt) == 0 {
 		return dst
 	}
-	return append(dst, murmur3.Sum64(s.padded))
+	return append(dst, murmur3.Sum64(s.spelt))
 }
 
-func (s *scanner) appendWords(dst []uint64, text []byte) []uint64 {
-	for edges := s.runs(text); len(edges) > 0; edges = edges[2:] {
-		dst = slices.Grow(dst, len(edges)/2)
-		done := hashPlainWords(dst[len(dst):cap(dst)], s.padded, edges)
-		if dst, edges = dst[:len(dst)+done], edges[2*done:]; len(edges) == 0 {
-			break
-		}
-		for word := range splitWords(s.foldRun(edges)) {
-			dst = append(dst, hashWord(word))
-		}
+// appendChars appends the characters of the words, and leaves room for a vector after them.
+func (s *Shingler) appendChars(dst []uint64, text []byte) []uint64 {
+	s.spell(text)
+	spelt, count := s.spelt, len(dst)
+	dst = scratch.Extend(dst, utf8.RuneCount(spelt)+lanes)
+	for at := 0; at < len(spelt); {
+		r, size := utf8.DecodeRune(spelt[at:])
+		dst[count], count, at = uint64(r), count+int(uint32(-r)>>31), at+size
 	}
-	return dst
-}
-
-// hashPlainWords hashes runs up to the first that is long or not ASCII, and returns how many it did.
-func hashPlainWords(hashes []uint64, padded []byte, edges []uint32) int {
-	hashes = hashes[:len(edges)/2]
-	for i := range hashes {
-		start, size := edges[2*i], edges[2*i+1]-edges[2*i]
-		if size > shortWord {
-			return i
-		}
-		word, mask := (*[shortWord]byte)(padded[start:]), &wordMasks[size]
-		low := (binary.LittleEndian.Uint64(word[:8]) | lowerCase) & mask[0]
-		high := (binary.LittleEndian.Uint64(word[8:]) | lowerCase) & mask[1]
-		if (low|high)&highBits != 0 {
-			return i
-		}
-		hashes[i] = hashShort(low, high)
-	}
-	return len(hashes)
-}
-
-func (s *scanner) appendChars(dst []uint64, text []byte) []uint64 {
-	for edges := s.runs(text); len(edges) > 0; edges = edges[2:] {
-		start, seen := len(dst), byte(0)
-		for _, b := range s.padded[edges[0]:edges[1]] {
-			dst, seen = append(dst, uint64(b|0x20)), seen|b
-		}
-		if seen < utf8.RuneSelf {
-			continue
-		}
-		dst = dst[:start]
-		for _, r := range string(s.foldRun(edges)) {
-			if lookUp(r).class != separator {
-				dst = append(dst, uint64(r))
-			}
-		}
-	}
-	return dst
-}
-
-// shortWord is the size up to which a word is hashed by one multiplication, several times faster than MurmurHash3.
-const shortWord = 16
-
-// wordMasks keeps the first n bytes of two little-endian words.
-var wordMasks = func() (masks [shortWord + 1][2]uint64) {
-	for n := range masks {
-		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
-	}
-	return masks
-}()
-
-func hashWord(word []byte) uint64 {
-	if len(word) > shortWord {
-		return murmur3.Sum64(word)
-	}
-	var padded [shortWord]byte
-	copy(padded[:], word)
-	return hashShort(binary.LittleEndian.Uint64(padded[:8]), binary.LittleEndian.Uint64(padded[8:]))
-}
-
-// hashShort folds a 128-bit product. Each constant has a byte that UTF-8 never has, so neither factor can be zero.
-func hashShort(low, high uint64) uint64 {
-	upper, lower := bits.Mul64(low^0xa0761d64f8bd642f, high^0xe7037ed1a0b4f9db)
-	return upper ^ lower
+	return dst[:count]
 }
 
 // HashItem returns the hash that [Shingler.Append] gives an item. Items of up to 7 bytes never collide with each other.

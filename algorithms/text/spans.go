@@ -1,9 +1,10 @@
 package text
 
 import (
-	"bytes"
+	"unicode"
+	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
+	"example.com/simjoin/internal/scratch"
 )
 
 // A Span is a word or an item, and the bytes of the original text that it came from.
@@ -17,39 +18,84 @@ type Span struct {
 // It is a few times slower than [Shingler.AppendWords], which gives the same hashes.
 func (s *Shingler) AppendSpans(dst []Span, text []byte) []Span {
 	if s.tokens.Unit == Items {
-		end := 0
-		for item := range bytes.FieldsSeq(text) {
-			start := end + bytes.Index(text[end:], item)
-			end = start + len(item)
-			dst = append(dst, Span{start, end, HashItem(item)})
-		}
-		return dst
+		return s.appendItems(dst, text)
 	}
-	var hash [1]uint64
-	for edges := s.runs(text); len(edges) > 0; edges = edges[2:] {
-		if hashPlainWords(hash[:], s.padded, edges[:2]) == 1 {
-			dst = append(dst, Span{int(edges[0]), int(edges[1]), hash[0]})
-		} else {
-			dst = s.appendFoldedSpans(dst, text[:edges[1]], int(max(edges[0], 1)-1))
+	s.spellPieces(text)
+	s.hashes = s.appendWords(s.hashes[:0])
+	pieces := s.pieces
+	// origin returns the bytes of text that a spelt byte came from. The offsets must not fall.
+	origin := func(at int) (start, end int) {
+		for pieces[1].spelt <= at {
+			pieces = pieces[1:]
 		}
+		if p := pieces[0]; p.ascii {
+			return p.start + at - p.spelt, p.start + at - p.spelt + 1
+		}
+		return pieces[0].start, pieces[1].start
+	}
+	for i, hash := range s.hashes {
+		start, _ := origin(int(s.edges[2*i]))
+		_, end := origin(int(s.edges[2*i+1]) - 1)
+		dst = append(dst, Span{start, end, hash})
 	}
 	return dst
 }
 
-// appendFoldedSpans folds text from an offset one normalisation segment at a time, to know where each byte came from.
-func (s *Shingler) appendFoldedSpans(dst []Span, text []byte, from int) []Span {
-	s.pieced, s.origins = s.pieced[:0], s.origins[:0]
-	for from < len(text) {
-		to := from + norm.NFKC.NextBoundary(text[from:], true)
-		s.pieced = append(s.pieced, s.fold(text[from:to])...)
-		for len(s.origins) < len(s.pieced) {
-			s.origins = append(s.origins, [2]int{from, to})
-		}
-		from = to
+// appendItems splits as [bytes.Fields] does.
+func (s *Shingler) appendItems(dst []Span, text []byte) []Span {
+	s.spelt = scratch.Resize(s.spelt, len(text))
+	marks, seen := s.spelt[:len(text)], byte(0)
+	for i, b := range text {
+		marks[i], seen = itemMarks[b], seen|b
 	}
-	for word := range splitWords(s.pieced) {
-		at := cap(s.pieced) - cap(word)
-		dst = append(dst, Span{s.origins[at][0], s.origins[at+len(word)-1][1], hashWord(word)})
+	for at := 0; at < len(text) && seen >= utf8.RuneSelf; at++ {
+		// Only these bytes start white space beyond ASCII.
+		if b := text[at]; b == 0xc2 || b-0xe1 <= 2 {
+			if r, size := utf8.DecodeRune(text[at:]); unicode.IsSpace(r) {
+				clear(marks[at : at+size])
+			}
+		}
+	}
+	for edges := s.findWords(); len(edges) > 0; edges = edges[2:] {
+		dst = append(dst, Span{int(edges[0]), int(edges[1]), HashItem(text[edges[0]:edges[1]])})
 	}
 	return dst
+}
+
+// itemMarks spells ASCII white space as zero, and every other byte as a letter.
+var itemMarks = func() (marks [256]byte) {
+	for b := range marks {
+		if b >= utf8.RuneSelf || !unicode.IsSpace(rune(b)) {
+			marks[b] = 'x'
+		}
+	}
+	return marks
+}()
+
+// A piece is one segment or a stretch of ASCII. It begins at start in the text, and at spelt in the spelling.
+type piece struct {
+	start, spelt int
+	ascii        bool
+}
+
+// spellPieces is spell, but also lists the pieces, and an empty one after them.
+func (s *Shingler) spellPieces(text []byte) {
+	s.spelt, s.pieces = s.spelt[:0], s.pieces[:0]
+	for at := 0; at < len(text); {
+		p, size := piece{start: at, spelt: len(s.spelt)}, 0
+		if text[at] < utf8.RuneSelf {
+			if s.spelt, size = appendASCII(s.spelt, text[at:]); segmentEnd(text, at+size) > at+size {
+				s.spelt, size = s.spelt[:len(s.spelt)-1], size-1 // the last starts a longer segment
+			}
+		}
+		if p.ascii = size > 0; p.ascii {
+			at += size
+		} else {
+			_, size = utf8.DecodeRune(text[at:])
+			at = segmentEnd(text, at+size)
+			s.spelt = s.appendSegment(s.spelt, text[p.start:at])
+		}
+		s.pieces = append(s.pieces, p)
+	}
+	s.pieces = append(s.pieces, piece{start: len(text), spelt: len(s.spelt)})
 }

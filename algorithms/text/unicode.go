@@ -1,29 +1,30 @@
 package text
 
 import (
-	"iter"
+	"encoding/binary"
 	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
+	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
-// A class says what part a normalised character plays in words.
-type class uint8
+// A character is what the tokenizer needs to know of a code point. Its low seven bytes are its spelling, and the last has
+// the size of that and the flags.
+type character uint64
 
 const (
-	separator class = iota
-	joining         // joins its neighbours in a word
-	alone           // is a word by itself
+	sizeShift = 56
+
+	combining character = 1 << 63 // it does not start a segment
+	lengthy   character = 1 << 62 // its spelling does not fit
 )
 
-// A character is what the tokenizer needs to know of a code point.
-type character struct {
-	// folded is the one character that it becomes whatever precedes it, or -1 if there is none such.
-	folded rune
-	class  class
+// appendTo appends the spelling of a character that has no flags.
+func (c character) appendTo(spelt []byte) []byte {
+	return binary.LittleEndian.AppendUint64(spelt, uint64(c))[:len(spelt)+int(c>>sizeShift)]
 }
 
 const pageSize = 128
@@ -43,14 +44,15 @@ func fillPage(member rune) *[pageSize]character {
 	page := new([pageSize]character)
 	var f folder
 	for i := range page {
-		r := member/pageSize*pageSize + rune(i)
-		page[i] = character{folded: -1, class: classify(r)}
-		raw := []byte(string(r))
-		folded := f.foldFully(raw)
-		// RuneError stands for any byte that is not UTF-8, and those must stay distinct.
-		one, size := utf8.DecodeRune(folded)
-		if size == len(folded) && one != utf8.RuneError && startsSegment(raw) && startsSegment(f.normal) {
-			page[i].folded = one
+		var room [8]byte
+		raw := []byte(string(member/pageSize*pageSize + rune(i)))
+		switch spelling := appendSpelling(room[:0], f.fold(raw)); {
+		case !startsSegment(raw) || !startsSegment(f.normal):
+			page[i] = combining
+		case len(spelling) >= len(room):
+			page[i] = lengthy
+		default:
+			page[i] = character(binary.LittleEndian.Uint64(room[:])) | character(len(spelling))<<sizeShift
 		}
 	}
 	pages[member/pageSize].Store(page)
@@ -59,17 +61,21 @@ func fillPage(member rune) *[pageSize]character {
 
 func startsSegment(text []byte) bool { return norm.NFKC.Properties(text).BoundaryBefore() }
 
-func classify(r rune) class {
+// appendSpelling puts a zero for each character of folded text that is in no word, and around each that is a word by itself.
+func appendSpelling(spelt, folded []byte) []byte {
 	const prolongedSound = 'ー' // written among kana, though Unicode gives it no script
-	switch {
-	case !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit):
-		return separator
-	case r == prolongedSound, unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana,
-		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
-		return alone
-	default:
-		return joining
+	for _, r := range string(folded) {
+		switch {
+		case !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit):
+			spelt = append(spelt, 0)
+		case r == prolongedSound, unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana,
+			unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
+			spelt = append(utf8.AppendRune(append(spelt, 0), r), 0)
+		default:
+			spelt = utf8.AppendRune(spelt, r)
+		}
 	}
+	return spelt
 }
 
 // A folder normalises text and folds its case. A result is valid until the next call.
@@ -78,39 +84,7 @@ type folder struct{ normal, folded []byte }
 var caseFolder = cases.Fold() // it has no state, so goroutines may share it
 
 func (f *folder) fold(text []byte) []byte {
-	f.folded = f.folded[:0]
-	for rest := text; len(rest) > 0; {
-		r, size := utf8.DecodeRune(rest)
-		if r = lookUp(r).folded; r < 0 {
-			return f.foldFully(text)
-		}
-		f.folded, rest = utf8.AppendRune(f.folded, r), rest[size:]
-	}
-	return f.folded
-}
-
-func (f *folder) foldFully(text []byte) []byte {
 	f.normal = norm.NFKC.Append(f.normal[:0], text...)
-	f.folded = append(f.folded[:0], caseFolder.Bytes(f.normal)...)
+	f.folded, _, _ = transform.Append(caseFolder, f.folded[:0], f.normal) // folding never fails
 	return f.folded
-}
-
-// splitWords yields the words of folded text.
-func splitWords(folded []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		start := 0
-		for at := 0; at < len(folded); {
-			r, size := utf8.DecodeRune(folded[at:])
-			if kind := lookUp(r).class; kind != joining {
-				if start < at && !yield(folded[start:at]) || kind == alone && !yield(folded[at:at+size]) {
-					return
-				}
-				start = at + size
-			}
-			at += size
-		}
-		if start < len(folded) {
-			yield(folded[start:])
-		}
-	}
 }
