@@ -34,10 +34,10 @@ func main() {
 	why := subcommand == "why"
 	if why {
 		takeIDs(command, 2)
+		command.SummaryIsResult = true
 	}
 	command.Main(func(ctx context.Context, runner job.Runner) (fmt.Stringer, error) {
 		o := options()
-		command.SummaryIsResult = why || o.Explain
 		switch {
 		case cli.Given("recall") && o.Recall == 0:
 			return nil, job.Usagef("--recall must be above 0")
@@ -63,35 +63,32 @@ func takeIDs(command *cli.Command, most int) {
 // addFlags returns a function that gives the options once the flags are parsed.
 func addFlags(command *cli.Command) func() dedup.Options {
 	var o dedup.Options
-	var againstBlockBy []string
 	reading := command.AddReading()
 	flag.StringVar(&o.Output, "output", "", "`FOLDER`: where the results go; new, empty, or written by an earlier run")
-	flag.StringVar(&o.Threshold, "threshold", "", "`T`: the least Jaccard similarity of a removal (default 0.8; 0.95 for supershingle)")
-	flag.StringVar(&o.Tokens, "tokens", "", "`KIND`: the shingles that are compared; words:K, chars:K or items (default words:5)")
-	flag.StringVar(&o.Keep, "keep", "", "`ORDER`: which of several stays; first, longest, max:FIELD or min:FIELD (default first)")
-	flag.StringVar(&o.Method, "method", "", "`NAME`: how pairs are found; "+strings.Join(dedup.Methods, ", ")+" (default minhash)")
-	flag.Float64Var(&o.Recall, "recall", 0, "`P`: the least chance of finding a pair at the threshold (default 0.99)")
-	cli.ColumnsVar(&o.Input.BlockBy, "block_by", "compare only documents that are equal in `COLUMNS`")
+	flag.StringVar(&o.Threshold, "threshold", "", "`RATIO`: the least Jaccard similarity of a removal (default 0.8; 0.95 for supershingle)")
+	flag.StringVar(&o.Tokens, "tokens", "", "`KIND`: the shingles that are compared: words:K, chars:K or items (default words:5)")
+	flag.StringVar(&o.Keep, "keep", "", "`ORDER`: which of several stays: first, longest, max:FIELD or min:FIELD (default first)")
+	flag.StringVar(&o.Method, "method", "", "`NAME`: how pairs are found: "+strings.Join(dedup.Methods, ", ")+" (default minhash)")
+	flag.Float64Var(&o.Recall, "recall", 0, "`RATIO`: the least chance of finding a pair at the threshold (default 0.99)")
 	flag.BoolVar(&o.Sketches, "sketches", false, "also write each document's sketch to sketches.csv")
-	flag.BoolVar(&o.Explain, "explain", false, "print the plan and its forecast, and run nothing")
 	flag.StringVar(&o.State, "state", "", "`FOLDER`: where scheduled runs store what they keep, text included")
-	flag.StringVar(&o.MaxRemoved, "max_removed", "", "fail, and write nothing, if more than this `FRACTION` of the documents would be removed")
-	command.First("output", "state", "max_removed", "threshold", "tokens", "keep", "method", "recall", "block_by", "sketches", "explain")
+	flag.StringVar(&o.MaxRemoved, "max_removed", "", "fail, and write nothing, if more than this `SHARE` of the documents would be removed")
+	command.First("threshold", "tokens", "keep", "method", "recall", "output", "state", "max_removed", "sketches")
+	againstBlockBy := command.AddBlockBy(&o.Input.BlockBy)
+	command.AddExplain(&o.Explain)
 
-	cli.ColumnsVar(&againstBlockBy, "against_block_by", "the same for --against")
-	cli.CountVar(&o.Bits, "bits", "`N`: the width of a SimHash; 64, 128 or 256 (default 128)")
-	flag.BoolVar(&o.RawCells, "raw_cells", false, "put no apostrophe before CSV cells that a spreadsheet would run as formulas")
+	cli.CountVar(&o.Bits, "bits", "`N`: the width of a SimHash: 64, 128 or 256 (default 128)")
 	cli.SizeVar(&o.MaxComponentBytes, "max_component_bytes", "refuse linked documents that have more than `SIZE` of text (default 1GiB)")
-	cli.SizeVar(&o.MaxMemory, "max_memory", "refuse a local job that is forecast to need more than `SIZE` (default: the machine's memory)")
-	flag.StringVar(&o.WorkDir, "work_dir", "", "`FOLDER`: where files are staged; every worker must reach it (default: inside --output)")
-	flag.StringVar(&o.OnChanged, "on_changed", "", "`ACTION` for a file that has changed since a run took it; refuse, skip or reread (default refuse)")
+	flag.StringVar(&o.OnChanged, "on_changed", "", "`ACTION`: for a file that has changed since a run took it: refuse, skip or reread (default refuse)")
 	command.AddLogFormat()
-	command.Lesser("on_changed", "log_format", "against_block_by", "bits", "raw_cells", "max_component_bytes", "max_memory", "work_dir")
+	command.Lesser("bits", "max_component_bytes", "on_changed", "log_format")
+	command.AddRawCells(&o.RawCells)
+	command.AddMaxMemory(&o.MaxMemory)
+	command.AddWorkDir(&o.WorkDir, "inside --output")
 
 	return func() dedup.Options {
-		o.Against, o.Log = o.Input, command.Log
 		o.Input.Options, o.Against.Options = reading.Options()
-		cli.Twin(&o.Against.BlockBy, againstBlockBy, "block_by")
+		o.Against.BlockBy, o.Log = againstBlockBy(), command.Log
 		return o
 	}
 }

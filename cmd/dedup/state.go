@@ -27,8 +27,8 @@ read fewer. forget erases the documents that have those ids, or that were read a
 func stateMain() {
 	action := cli.Subcommand("show", "verify", "compact", "forget")
 	command := cli.New("dedup state", aboutState)
-	dir := flag.String("state", "", "`FOLDER` of the state")
-	list := flag.String("ids", "", "`FILE` of ids to forget, one a line")
+	dir := flag.String("state", "", "`FOLDER`: the state")
+	list := flag.String("ids", "", "`FILE`: the ids to forget, one a line")
 	command.AddLogFormat()
 	command.First("state", "ids")
 	command.Lesser("runner")

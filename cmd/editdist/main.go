@@ -18,8 +18,8 @@ Finds every pair of strings that are at most that many edits apart, and writes l
 func main() {
 	var c editdist.Comparison
 	command := cli.New("editdist", about)
-	cli.WholeVar(&c.Distance, "distance", "the most `EDITS` between a pair")
-	flag.TextVar(&c.Similarity, "similarity", c.Similarity, "in place of --distance, the least `RATIO` 1 - distance/length, such as 0.8")
+	cli.WholeVar(&c.Distance, "distance", "`N`: the most edits between a pair")
+	flag.TextVar(&c.Similarity, "similarity", c.Similarity, "`RATIO`: in place of --distance, the least 1 - distance/length, such as 0.8")
 	flag.StringVar(&c.Metric, "metric", "", "`NAME`: levenshtein (default), indel (no replacements) or osa (also swaps)")
 	flag.BoolVar(&c.IgnoreCase, "ignore_case", false, "compare Elm and ELM as equal")
 	flag.BoolVar(&c.IgnoreAccents, "ignore_accents", false, "compare río and rio as equal")

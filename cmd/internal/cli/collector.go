@@ -11,9 +11,12 @@ var ballast []byte //nolint:unused // it works by being reachable
 // tuneCollector trades a little time for much memory, unless the user has set GOGC. A job's heap is mostly blocks with no
 // pointers, which cost nothing to mark, so collecting often is cheap; and reusing memory is faster than touching more.
 func tuneCollector() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(-1)
-		ballast = make([]byte, 256<<20)
-		debug.SetGCPercent(20)
+	if os.Getenv("GOGC") != "" {
+		return
 	}
+	debug.SetGCPercent(-1)
+	if os.Getenv("GOMEMLIMIT") == "" { // the ballast would count against it
+		ballast = make([]byte, 256<<20)
+	}
+	debug.SetGCPercent(20)
 }

@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -20,7 +18,6 @@ import (
 
 	"example.com/simjoin/cmd/internal/runner"
 	"example.com/simjoin/pipelines/job"
-	"example.com/simjoin/pipelines/storage"
 )
 
 // A Command is one program. Define its flags, with package flag or with its methods, and then call Main.
@@ -32,9 +29,12 @@ type Command struct {
 	// first are the flags that the help lists first, in order.
 	first []string
 
-	stats               string
-	helpAll, helpRunner bool
-	// SummaryIsResult sends the summary to standard output, as for --explain.
+	helpAll, helpRunner, showVersion bool
+	explain                          *bool
+
+	// Stats is the value of --stats.
+	Stats string
+	// SummaryIsResult sends the summary to standard output, as --explain does.
 	SummaryIsResult bool
 	// Args is how many arguments may follow the flags; see [flag.Args].
 	Args int
@@ -44,13 +44,15 @@ type Command struct {
 
 // New begins a command. The text about it heads the help, and starts with an example.
 func New(name, about string) *Command {
-	c := &Command{name: name, about: about, runnerFlags: map[string]bool{}, lesser: map[string]bool{}}
+	c := &Command{name: name, about: about, runnerFlags: map[string]bool{}, lesser: map[string]bool{}, explain: new(false)}
 	c.runner = runner.AddFlags(flag.CommandLine)
 	flag.VisitAll(func(f *flag.Flag) { c.runnerFlags[f.Name] = f.Name != "runner" })
-	flag.StringVar(&c.stats, "stats", "", "write the summary as JSON to `PATH`")
+	flag.Lookup("runner").Usage = "`NAME`: " + flag.Lookup("runner").Usage
+	flag.StringVar(&c.Stats, "stats", "", "write the summary as JSON to `PATH`")
 	flag.BoolVar(&c.helpAll, "help_all", false, "list every flag of this command")
 	flag.BoolVar(&c.helpRunner, "help_runner", false, "list the flags of Beam and its runners")
-	c.Lesser("help_all", "help_runner")
+	flag.BoolVar(&c.showVersion, "version", false, "print the version")
+	c.Lesser("help_all", "help_runner", "version")
 	return c
 }
 
@@ -90,6 +92,9 @@ func oneLine(err error) string {
 	return printable(strings.ReplaceAll(err.Error(), "\n", "; "))
 }
 
+// flagWords rewords the errors of package flag, which spells names with one hyphen.
+var flagWords = strings.NewReplacer(": parse error", "", ": -", ": --", "flag -", "--", "for -", "for --")
+
 func (c *Command) parse(args []string) error {
 	flag.CommandLine.Init(c.name, flag.ContinueOnError)
 	flag.CommandLine.SetOutput(io.Discard)
@@ -98,9 +103,11 @@ func (c *Command) parse(args []string) error {
 	case errors.Is(err, flag.ErrHelp), c.helpAll, c.helpRunner:
 		c.printHelp(os.Stdout)
 		return flag.ErrHelp
+	case c.showVersion:
+		fmt.Println(c.version())
+		return flag.ErrHelp
 	case err != nil:
-		// Package flag spells names with one hyphen.
-		return job.Usagef("%s", strings.NewReplacer(": -", ": --", "flag -", "--", "for -", "for --").Replace(err.Error()))
+		return job.Usagef("%s", flagWords.Replace(err.Error()))
 	case flag.NArg() > c.Args:
 		return job.Usagef("unexpected argument %q: give each file with --input, and quote a glob", flag.Arg(c.Args))
 	}
@@ -111,9 +118,11 @@ func (c *Command) run(work Job) (err error) {
 	if err := c.runner.Check(); err != nil {
 		return job.Usage(err)
 	}
+	if err := checkTwins(); err != nil {
+		return err
+	}
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, and staged files are removed
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	defer func() { err = errors.Join(err, c.runner.Close()) }()
 
@@ -126,59 +135,14 @@ func (c *Command) run(work Job) (err error) {
 		return errors.New("interrupted")
 	case err != nil || summary == nil:
 		return err
-	case c.SummaryIsResult:
-		fmt.Print(printable(summary.String()))
+	case c.SummaryIsResult || *c.explain:
+		if _, err := fmt.Print(printable(summary.String())); err != nil {
+			return err
+		}
 	case c.Log != nil:
 		c.Log.Info("done", "summary", summary)
 	default:
 		fmt.Fprint(os.Stderr, printable(summary.String()))
 	}
-	return c.writeStats(ctx, summary)
-}
-
-// checkStats refuses a --stats that cannot be written, or that would replace a file named by another flag.
-func (c *Command) checkStats(ctx context.Context) (err error) {
-	if c.stats == "-" {
-		return job.Usagef("--stats needs a file, or a device such as /dev/stderr")
-	}
-	if c.stats == "" || storage.IsStream(c.stats) {
-		return nil
-	}
-	if f := flag.Lookup("state"); f != nil && f.Value.String() != "" && storage.Contains(f.Value.String(), c.stats) {
-		return job.Usagef("--stats is inside --state, which may hold nothing else")
-	}
-	for _, name := range []string{"input", "against", "output", "unmatched", "report", "clean", "query"} {
-		if f := flag.Lookup(name); f != nil {
-			for path := range strings.SplitSeq(f.Value.String(), listSeparator) {
-				read := name == "input" || name == "against"
-				if path != "" && (storage.Contains(c.stats, path) || read && matches(ctx, path, c.stats)) {
-					return job.Usagef("--stats and --%s are the same file", name)
-				}
-				if path != "" && (name == "output" || name == "clean") && storage.Contains(path, c.stats) {
-					return job.Usagef("--stats is inside --%s, which has a summary of its own and may hold nothing else", name)
-				}
-			}
-		}
-	}
-	return storage.CheckWritable(ctx, c.stats)
-}
-
-// matches reports whether a folder or glob stands for a file, among others.
-func matches(ctx context.Context, pattern, file string) bool {
-	if _, err := storage.Stat(ctx, file); err != nil {
-		return false
-	}
-	listing, _ := storage.Match(ctx, pattern) // the job will report a pattern that cannot be listed
-	return slices.ContainsFunc(listing.Files, func(f storage.File) bool { return storage.Contains(file, f.Path) })
-}
-
-func (c *Command) writeStats(ctx context.Context, summary any) error {
-	if c.stats == "" {
-		return nil
-	}
-	return storage.Write(ctx, c.stats, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(summary)
-	})
+	return c.writeStats(context.WithoutCancel(ctx), summary) // the work is done, even if a signal has come since
 }

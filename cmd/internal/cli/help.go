@@ -35,16 +35,19 @@ func (c *Command) printHelp(w io.Writer) {
 	slices.SortStableFunc(listed, func(a, b *flag.Flag) int { return rank(a) - rank(b) })
 
 	if !c.helpRunner {
-		fmt.Fprintf(w, "%s\n\n", strings.TrimSpace(c.about))
+		fmt.Fprintln(w, strings.TrimSpace(c.about))
+		if len(listed) > 0 {
+			fmt.Fprintln(w)
+		}
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, f := range listed {
 		argument, usage := flag.UnquoteUsage(f)
 		usage = strings.TrimPrefix(usage, argument+": ") // "`NAME`: text" names the argument without repeating it
-		fmt.Fprintf(table, "  --%s %s\t%s\n", f.Name, argument, strings.ReplaceAll(usage, "\n", " "))
+		fmt.Fprintf(table, "  --%s %s\t%s\n", f.Name, argument, strings.ReplaceAll(usage, "\n", "\n\t"))
 	}
 	_ = table.Flush() // there is nowhere left to report a failure
 	if !c.helpRunner && !c.helpAll {
-		fmt.Fprintln(w, "\n--help_all adds the flags for unusual files and the limits; --help_runner lists those of Beam.")
+		fmt.Fprintln(w, "\nSee also --help_all (unusual files and the limits), --help_runner (Beam's flags) and --version.")
 	}
 }

@@ -2,8 +2,17 @@ package cli
 
 import (
 	"flag"
+	"slices"
+	"strings"
 
+	"example.com/simjoin/pipelines/job"
 	"example.com/simjoin/pipelines/records"
+)
+
+// A reading flag has a twin for the second collection.
+const (
+	twinPrefix = "against_"
+	twinUsage  = "the same for --against"
 )
 
 // Reading holds the flags that say how to read --input and --against.
@@ -17,10 +26,10 @@ func (c *Command) AddReading() *Reading {
 	ListVar(&r.input.Paths, "input", "`PATH`: a file, folder, glob or gs:// URL, or - for standard input; repeatable")
 	ListVar(&r.against.Paths, "against", "`PATH`: a second collection, to compare the input with")
 	c.addColumnFlags(&r.input, "", func(usage string) string { return usage })
-	c.addColumnFlags(&r.against, "against_", func(string) string { return "the same for --against" })
+	c.addColumnFlags(&r.against, twinPrefix, func(string) string { return twinUsage })
 	flag.BoolVar(&r.input.SkipBad, "skip_bad", false, "count and list unreadable records instead of stopping at the first")
 	SizeVar(&r.input.MaxRecordBytes, "max_record_bytes", "refuse a record larger than `SIZE` (default 64MiB)")
-	c.First("input", "column", "id_column", "against")
+	c.first = slices.Insert(c.first, 0, "input", "column", "id_column", "against")
 	c.Lesser("max_record_bytes", "against_column", "against_id_column")
 	return r
 }
@@ -38,19 +47,30 @@ func (c *Command) addColumnFlags(o *records.Options, prefix string, usage func(s
 // Options returns, once the flags are parsed, how to read each collection. The second has no paths without --against.
 func (r *Reading) Options() (input, against records.Options) {
 	against = r.input
-	against.Paths, against.FlagPrefix = r.against.Paths, "against_"
-	Twin(&against.Columns, r.against.Columns, "column")
-	Twin(&against.IDColumn, r.against.IDColumn, "id_column")
-	Twin(&against.Format, r.against.Format, "format")
-	Twin(&against.Delimiter, r.against.Delimiter, "delimiter")
-	Twin(&against.NoHeader, r.against.NoHeader, "no_header")
-	Twin(&against.Encoding, r.against.Encoding, "encoding")
+	against.Paths, against.FlagPrefix = r.against.Paths, twinPrefix
+	against.Columns = twinOr("column", r.against.Columns, r.input.Columns)
+	against.IDColumn = twinOr("id_column", r.against.IDColumn, r.input.IDColumn)
+	against.Format = twinOr("format", r.against.Format, r.input.Format)
+	against.Delimiter = twinOr("delimiter", r.against.Delimiter, r.input.Delimiter)
+	against.NoHeader = twinOr("no_header", r.against.NoHeader, r.input.NoHeader)
+	against.Encoding = twinOr("encoding", r.against.Encoding, r.input.Encoding)
 	return r.input, against
 }
 
-// Twin overrides a setting that --against takes from the input, if the against_ twin of the named flag was given.
-func Twin[T any](setting *T, twin T, name string) {
-	if Given("against_" + name) {
-		*setting = twin
+// twinOr returns a setting of --against: that of the named flag's twin if it was given, and else the input's.
+func twinOr[T any](name string, twin, input T) T {
+	if Given(twinPrefix + name) {
+		return twin
 	}
+	return input
+}
+
+// checkTwins refuses a flag for a second collection that was not given, since a run without it is not what was meant.
+func checkTwins() (err error) {
+	flag.Visit(func(f *flag.Flag) {
+		if strings.HasPrefix(f.Name, twinPrefix) && !Given("against") {
+			err = job.Usagef("--%s needs --against", f.Name)
+		}
+	})
+	return err
 }

@@ -12,6 +12,7 @@ import (
 
 const listSeparator = "\x00"
 
+// A list is the value of a flag that may be repeated, and perhaps also list several items with commas between them.
 type list struct {
 	items  *[]string
 	commas bool
@@ -19,9 +20,6 @@ type list struct {
 
 // ListVar defines a flag that may be repeated.
 func ListVar(items *[]string, name, usage string) { flag.Var(list{items: items}, name, usage) }
-
-// ColumnsVar defines a flag that may be repeated, and whose value may list several items with commas between them.
-func ColumnsVar(items *[]string, name, usage string) { flag.Var(list{items, true}, name, usage) }
 
 func (l list) String() string {
 	if l.items == nil {
