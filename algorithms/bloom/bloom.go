@@ -184,11 +184,13 @@ func (p *Probe) Add(location int) {
 // Has reports whether the term may be at a location.
 func (p *Probe) Has(location int) bool {
 	shifts, f := p.meet(location), p.filter
-	// To stop at the first clear bit would cost more in mispredicted branches than it saves.
 	all, words, size := uint64(1), f.Bits, f.size()
 	for i, position := range p.positions {
 		bit := addModulo(position, shifts[i], size)
-		all &= words[bit/64] >> (bit % 64)
+		// Whether the first bit is clear cannot be predicted, but one of the first two nearly always is.
+		if all &= words[bit/64] >> (bit % 64); i > 0 && all == 0 {
+			return false
+		}
 	}
 	return all != 0
 }

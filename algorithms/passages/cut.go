@@ -42,9 +42,9 @@ func (c *Cutter) want(shard int, s Span) {
 }
 
 // Filter asks the filters of a directory where the anchors of a document belong, and returns how many belong somewhere.
-// Unless that is none, call Cut next. It may reorder the anchors.
+// Unless that is none, call Cut next. It overwrites the anchors.
 func (c *Cutter) Filter(d *Directory, anchors []Anchor) (passed int) {
-	if d.seeksShortRuns() {
+	if anchors = d.sift(anchors); d.seeksShortRuns() {
 		slices.SortFunc(anchors, func(a, b Anchor) int { return cmp.Compare(a.Start, b.Start) })
 	}
 	c.crowded = c.crowded[:0]
@@ -63,13 +63,7 @@ func (c *Cutter) route(d *Directory, a Anchor) (routed bool) {
 		}
 		return !crowd.Short
 	}
-	filter := d.filters[d.Cell(a.Key)]
-	if filter == nil {
-		return false
-	}
-	if c.probe.SetCode(filter, a.Key); !c.probe.Has(d.Shards) {
-		return false
-	}
+	c.probe.SetCode(d.filters[d.Cell(a.Key)], a.Key)
 	for shard := range d.Shards {
 		if c.probe.Has(shard) {
 			c.want(shard, a.Span)

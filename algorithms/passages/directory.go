@@ -12,12 +12,13 @@ type Page struct {
 	Cell   int
 	Common []uint64
 	Crowds []Crowd
-	// Filter has a location for each shard, and then one for "any shard", so that one test drops most anchors.
+	// Sieve has the references' anchors, and drops most others with one test. Filter has a location for each shard.
+	Sieve  Sieve
 	Filter *bloom.Filter
 }
 
-// Filter serves a search against references. It returns the crowds, and a filter of the shards that hold the other anchors.
-func (h *Holders) Filter(design bloom.Design) (filter *bloom.Filter, crowds []Crowd) {
+// Filter serves a search against references. It returns the crowds, and a page that tells which shards hold the other anchors.
+func (h *Holders) Filter(cell int, design bloom.Design) (page Page, crowds []Crowd) {
 	var pairs []keyed[int]
 	var shards []int
 	for key, group := range h.sorted(1) {
@@ -25,7 +26,7 @@ func (h *Holders) Filter(design bloom.Design) (filter *bloom.Filter, crowds []Cr
 			crowds = append(crowds, crowd)
 			continue
 		}
-		shards = append(shards[:0], h.Shards)
+		shards = shards[:0]
 		for _, o := range group {
 			shards = append(shards, h.Shard(o.place))
 		}
@@ -34,17 +35,17 @@ func (h *Holders) Filter(design bloom.Design) (filter *bloom.Filter, crowds []Cr
 			pairs = append(pairs, keyed[int]{key, shard})
 		}
 	}
-	locations := make([]string, h.Shards+1)
+	locations := make([]string, h.Shards)
 	for i := range locations {
 		locations[i] = strconv.Itoa(i)
 	}
-	filter = design.New(len(pairs), locations)
+	filter := design.New(len(pairs), locations)
 	var probe bloom.Probe
 	for _, pair := range pairs {
 		probe.SetCode(filter, pair.key)
 		probe.Add(pair.value)
 	}
-	return filter, crowds
+	return Page{Cell: cell, Sieve: newSieve(h.anchors.keys), Filter: filter}, crowds
 }
 
 // A Directory is what every worker knows about the sources. Goroutines may share it.
@@ -55,17 +56,19 @@ type Directory struct {
 
 	crowded keySet
 	crowds  []Crowd
-	filters []*bloom.Filter // by cell
+	// By cell:
+	sieves  []Sieve
+	filters []*bloom.Filter
 }
 
 // NewDirectory puts pages together.
 func NewDirectory(rule Rule, layout Layout, pages []Page) *Directory {
-	d := &Directory{Rule: rule, Layout: layout, filters: make([]*bloom.Filter, layout.Cells)}
+	d := &Directory{Rule: rule, Layout: layout, sieves: slices.Repeat([]Sieve{newSieve(nil)}, layout.Cells), filters: make([]*bloom.Filter, layout.Cells)}
 	var common []uint64
 	for _, page := range pages {
 		common, d.crowds = append(common, page.Common...), append(d.crowds, page.Crowds...)
 		if page.Filter != nil {
-			d.filters[page.Cell] = page.Filter
+			d.sieves[page.Cell], d.filters[page.Cell] = page.Sieve, page.Filter
 		}
 	}
 	d.Common = NewCommon(common)
@@ -74,6 +77,18 @@ func NewDirectory(rule Rule, layout Layout, pages []Page) *Directory {
 		d.crowded.add(crowd.Key)
 	}
 	return d
+}
+
+// sift drops most of the anchors that no reference has.
+func (d *Directory) sift(anchors []Anchor) []Anchor {
+	kept, layout, sieves := 0, d.Layout, d.sieves
+	for i := range anchors {
+		if key := anchors[i].Key; sieves[layout.Cell(key)].has(key) {
+			anchors[kept] = anchors[i]
+			kept++
+		}
+	}
+	return anchors[:kept]
 }
 
 // crowd returns the crowd of an anchor, or nil.

@@ -63,7 +63,8 @@ func (s search) run(input, references []string) (rows []passagestest.Row) {
 			if references == nil {
 				page.Crowds = h.Route(to)
 			} else {
-				page.Filter, page.Crowds = h.Filter(s.filter)
+				filter, crowds := h.Filter(cell, s.filter)
+				page, pages = filter, append(pages, passages.Page{Crowds: crowds})
 			}
 			pages = append(pages, page)
 		})

@@ -94,6 +94,5 @@ func (p *Plan) FilterBytes() float64 {
 	if !p.Sources.References {
 		return 0
 	}
-	const pairsPerAnchor = 2 // its shard, and "any shard"
-	return pairsPerAnchor * p.AnchorsPerWord() * p.words() * p.Filter.BitsPerPair() / 8
+	return p.AnchorsPerWord() * p.words() * (passages.SieveBits + p.Filter.BitsPerPair()) / 8
 }

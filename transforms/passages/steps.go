@@ -102,9 +102,9 @@ func (w *worker) route() step {
 
 func (w *worker) buildFilter() step {
 	return w.withHolders(func(cell int, h *passages.Holders) {
-		filter, crowds := h.Filter(w.plan.Filter)
+		page, crowds := h.Filter(cell, w.plan.Filter)
 		w.sendPage(pageKey, passages.Page{Crowds: crowds})
-		w.sendPage(cell, passages.Page{Cell: cell, Filter: filter})
+		w.sendPage(cell, page)
 	})
 }
 
