@@ -2,6 +2,8 @@ package dedup
 
 import (
 	"bytes"
+	"math"
+	"math/bits"
 	"slices"
 
 	"example.com/simjoin/algorithms/ratio"
@@ -32,20 +34,57 @@ func (s *Sketcher) confirm(hashed Overlap, a, b []byte) Overlap {
 		return hashed
 	case s.plan.Method == Exact:
 		return Overlap{Union: hashed.Union}
-	case s.plan.Tokens.Unit == text.Items && s.plan.Method == Weighted:
-		return bagOverlap(bytes.Fields(a), bytes.Fields(b))
 	case s.plan.Tokens.Unit == text.Items:
-		first, second := bytes.Fields(a), bytes.Fields(b)
-		union := countDistinct(slices.Concat(first, second))
-		return Overlap{countDistinct(first) + countDistinct(second) - union, union}
+		return s.items.overlap(s.shingler, [2][]byte{a, b}, s.plan.Method == Weighted)
 	default:
 		return hashed
 	}
 }
 
-func countDistinct(items [][]byte) int {
-	slices.SortFunc(items, bytes.Compare)
-	return len(slices.CompactFunc(items, bytes.Equal))
+// An itemTable counts the items of two texts, and tells apart even those whose hashes collide.
+type itemTable struct {
+	spans []text.Span
+	slots []int32 // 0, or 1 more than an index of items
+	items []countedItem
+}
+
+type countedItem struct {
+	item   []byte
+	hash   uint64
+	counts [2]int
+}
+
+// overlap counts an item as often as it occurs if the texts are bags, and else once.
+func (t *itemTable) overlap(shingler *text.Shingler, texts [2][]byte, bags bool) (o Overlap) {
+	first := shingler.AppendSpans(t.spans[:0], texts[0])
+	t.spans, t.items = shingler.AppendSpans(first, texts[1]), t.items[:0]
+	t.slots = append(t.slots[:0], make([]int32, 2<<bits.Len(uint(len(t.spans))))...)
+	for side, spans := range [2][]text.Span{first, t.spans[len(first):]} {
+		for _, span := range spans {
+			t.find(texts[side][span.Start:span.End], span.Hash).counts[side]++
+		}
+	}
+	most := 1
+	if bags {
+		most = math.MaxInt
+	}
+	for _, c := range t.items {
+		o.Shared, o.Union = o.Shared+min(c.counts[0], c.counts[1], most), o.Union+min(max(c.counts[0], c.counts[1]), most)
+	}
+	return o
+}
+
+func (t *itemTable) find(item []byte, hash uint64) *countedItem {
+	for at := hash; ; at++ {
+		slot := &t.slots[at&uint64(len(t.slots)-1)]
+		if *slot == 0 {
+			t.items = append(t.items, countedItem{item: item, hash: hash})
+			*slot = int32(len(t.items))
+		}
+		if found := &t.items[*slot-1]; found.hash == hash && bytes.Equal(found.item, item) {
+			return found
+		}
+	}
 }
 
 // neededOverlap returns the least number of shingles that sets of two sizes must share to reach the threshold.
@@ -55,6 +94,9 @@ func neededOverlap(threshold ratio.Ratio, a, b int) int {
 
 // overlap merges two sorted sets. It returns the zero Overlap as soon as they cannot share as many as needed.
 func overlap(a, b []uint64, needed int) Overlap {
+	if len(a) >= needed && slices.Equal(a, b) {
+		return Overlap{len(a), len(a)}
+	}
 	spareA, spareB := len(a)-needed, len(b)-needed
 	shared := 0
 	for i, j := 0, 0; i < len(a) && j < len(b); {

@@ -17,7 +17,8 @@ type index struct {
 	first   map[uint64]int32 // a token's first list
 	others  map[shapedToken]int32
 	headers []header
-	entries []entry
+	// entries holds each list in one piece, with room up to the next power of two.
+	entries []int32
 }
 
 // A shape is the size of a set and the position of a token in it.
@@ -30,23 +31,24 @@ type shapedToken struct {
 
 type header struct {
 	shape
-	head, tail, length int32
-	sibling            int32 // the token's next list, or 0
+	start           int
+	length, sibling int32 // the sibling is the token's next list, or 0
 }
-
-type entry struct{ document, next int32 }
 
 func (x *index) add(token uint64, s shape) {
 	at := x.listFor(token, s)
-	h, added := &x.headers[at], int32(len(x.entries))
-	x.entries = push(x.entries, entry{document: int32(x.documents)})
-	if h.length == 0 {
-		h.head = added
-	} else {
-		x.entries[h.tail].next = added
+	h := &x.headers[at]
+	if full := h.length&(h.length-1) == 0; full {
+		old := x.list(h)
+		h.start, x.entries = len(x.entries), extend(x.entries, max(2*len(old), 1))
+		copy(x.entries[h.start:], old)
 	}
-	h.tail, h.length = added, h.length+1
+	x.entries[h.start+int(h.length)] = int32(x.documents)
+	h.length++
 }
+
+// list returns the documents that have one token in one shape.
+func (x *index) list(h *header) []int32 { return x.entries[h.start:][:h.length] }
 
 func (x *index) listFor(token uint64, s shape) int32 {
 	if x.first == nil {
@@ -68,35 +70,20 @@ func (x *index) listFor(token uint64, s shape) int32 {
 	return fresh
 }
 
-// push is append, except that it doubles. Growing by quarters, as append does, took a quarter of a large walk's time.
-func push[T any](s []T, last T) []T {
-	if len(s) == cap(s) {
-		s = append(make([]T, 0, 2*len(s)+1), s...)
+// extend adds n elements, and doubles to make room. Growing by quarters, as append does, took a quarter of a large walk's time.
+func extend[T any](s []T, n int) []T {
+	if len(s)+n > cap(s) {
+		s = append(make([]T, 0, 2*len(s)+n), s...)
 	}
-	return append(s, last)
+	return s[:len(s)+n]
 }
 
-// A list is the documents that have one token in one shape. It is valid until the next add.
-type list struct {
-	*header
-	entries *[]entry
-}
+func push[T any](s []T, last T) []T { return append(extend(s, 1)[:len(s)], last) }
 
-func (x *index) lookUp(token uint64) iter.Seq[list] {
-	return func(yield func(list) bool) {
-		for at := x.first[token]; at != 0 && yield(list{&x.headers[at], &x.entries}); at = x.headers[at].sibling {
+func (x *index) lookUp(token uint64) iter.Seq[*header] {
+	return func(yield func(*header) bool) {
+		for at := x.first[token]; at != 0 && yield(&x.headers[at]); at = x.headers[at].sibling {
 		}
-	}
-}
-
-func (l list) all(yield func(document int32) bool) {
-	at := l.head
-	for range l.length {
-		e := (*l.entries)[at]
-		if !yield(e.document) {
-			return
-		}
-		at = e.next
 	}
 }
 
@@ -109,7 +96,7 @@ type prefixIndex struct {
 	counts    []uint16 // how often shingles occur in a sample, by their low bits
 	ordered   []uint64
 	rarities  []uint8
-	lists     []list
+	lists     [][]int32
 }
 
 func newPrefixIndex(plan Plan, documents []Document) prefixIndex {
@@ -163,13 +150,13 @@ func (x *prefixIndex) addSet(set []uint64) {
 }
 
 // candidates returns lists that hold every set that can match, unless finding and reading them would exceed the budget.
-func (x *prefixIndex) candidates(set []uint64, budget int) (lists []list, ok bool) {
+func (x *prefixIndex) candidates(set []uint64, budget int) (lists [][]int32, ok bool) {
 	x.lists = x.lists[:0]
 	for position, shingle := range x.prefix(set) {
 		for l := range x.lookUp(shingle) {
 			budget--
 			if neededOverlap(x.threshold, len(set), int(l.size)) <= min(len(set)-position, int(l.size-l.position)) {
-				x.lists, budget = append(x.lists, l), budget-int(l.length)
+				x.lists, budget = append(x.lists, x.list(l)), budget-int(l.length)
 			}
 			if budget < 0 {
 				return nil, false

@@ -18,9 +18,16 @@ func parityOf(set []uint64) (p parity) {
 	return p
 }
 
-func (p *parity) distance(other *parity) int {
-	return bits.OnesCount64(p[0]^other[0]) + bits.OnesCount64(p[1]^other[1]) + bits.OnesCount64(p[2]^other[2]) + bits.OnesCount64(p[3]^other[3]) +
-		bits.OnesCount64(p[4]^other[4]) + bits.OnesCount64(p[5]^other[5]) + bits.OnesCount64(p[6]^other[6]) + bits.OnesCount64(p[7]^other[7])
+// firstNearPortable returns the position in list of the first parity that is within a distance, or the length of the list.
+func (p *parity) firstNearPortable(parities []parity, list []int32, most int) int {
+	for at, k := range list {
+		other := &parities[k]
+		if bits.OnesCount64(p[0]^other[0])+bits.OnesCount64(p[1]^other[1])+bits.OnesCount64(p[2]^other[2])+bits.OnesCount64(p[3]^other[3])+
+			bits.OnesCount64(p[4]^other[4])+bits.OnesCount64(p[5]^other[5])+bits.OnesCount64(p[6]^other[6])+bits.OnesCount64(p[7]^other[7]) <= most {
+			return at
+		}
+	}
+	return len(list)
 }
 
 // mostUnshared bounds the shingles in which a set of that size differs from any that reaches the threshold with it.

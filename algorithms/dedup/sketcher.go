@@ -15,6 +15,7 @@ type Sketcher struct {
 	shingler  *text.Shingler
 	sorter    text.Sorter
 	repeats   occurrences
+	items     itemTable
 
 	shingles, sketch, keys []uint64
 }
@@ -42,13 +43,17 @@ func (s *Sketcher) set(document []byte) []uint64 {
 }
 
 // Sketch returns a document's band hashes, its SimHash, or the hash of its text. A blank document has no sketch.
-func (s *Sketcher) Sketch(document []byte) []uint64 { return s.sketchOf(s.shingle(document)) }
+func (s *Sketcher) Sketch(document []byte) []uint64 { return s.sketchShingles(s.shingle(document)) }
 
-// sketchOf sketches the last document, given its shingles or its set.
-func (s *Sketcher) sketchOf(shingles []uint64) []uint64 {
+// sketchOf sketches a document whose set is known.
+func (s *Sketcher) sketchOf(document []byte, set []uint64) []uint64 {
 	if s.plan.Method == Weighted {
-		shingles = s.shingles // the set has no counts
+		return s.Sketch(document) // the set has no counts
 	}
+	return s.sketchShingles(set)
+}
+
+func (s *Sketcher) sketchShingles(shingles []uint64) []uint64 {
 	if len(shingles) == 0 {
 		return nil
 	}

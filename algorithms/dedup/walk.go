@@ -47,15 +47,18 @@ type Walker struct {
 	// Comparisons counts the pairs of sets that were merged.
 	Comparisons int64
 
-	// References are read in the midst of another document's turn, so they have a sketcher of their own.
-	sketcher, references *Sketcher
+	// Kept documents are read in the midst of another's turn, so they have a sketcher of their own.
+	sketcher, keptSketcher *Sketcher
+	// unpolled is the work since the last poll, in bytes of text.
+	unpolled int
 
 	kept     []keptDocument
 	arena    []uint64 // holds the latest sets and sketches of kept
 	parities []parity // of kept
 	byKey    index
 	byPrefix prefixIndex
-	lists    []list
+	lists    [][]int32
+	everyone []int32 // counts from 0
 
 	// Tests lower these to reach the indexes with little data.
 	fewKept, fewCandidates int
@@ -73,12 +76,14 @@ type keptDocument struct {
 
 type sketched struct {
 	*Document
-	set, sketch []uint64
+	set []uint64
+	// sketch is made only when it is needed. Equal sets, for one, nominate each other whatever it is.
+	sketch []uint64
 }
 
 // NewWalker returns a walker for the plan.
 func (p Plan) NewWalker() *Walker {
-	return &Walker{sketcher: p.NewSketcher(), fewKept: 12, fewCandidates: 48, scanCost: 0.5}
+	return &Walker{sketcher: p.NewSketcher(), keptSketcher: p.NewSketcher(), fewKept: 12, fewCandidates: 48, scanCost: 0.5}
 }
 
 // Walk reports the removals among documents, which it reorders. They must be whole components of nominated pairs.
@@ -99,11 +104,12 @@ func (w *Walker) Walk(documents []Document, remove func(Removal), poll func() er
 }
 
 func (w *Walker) walkBlock(documents []Document, remove func(Removal), poll func() error) error {
-	const pollEvery = 256
+	const pollBytes, turnBytes = 1 << 18, 1 << 10
 	clear(w.kept)
 	w.kept, w.parities, w.arena, w.byKey, w.byPrefix = w.kept[:0], w.parities[:0], w.arena[:0], index{}, prefixIndex{}
 	for i := range documents {
-		if i%pollEvery == pollEvery-1 {
+		if w.unpolled += turnBytes + len(documents[i].Text); w.unpolled >= pollBytes {
+			w.unpolled = 0
 			if err := poll(); err != nil {
 				return err
 			}
@@ -112,43 +118,48 @@ func (w *Walker) walkBlock(documents []Document, remove func(Removal), poll func
 			w.kept = append(w.kept, keptDocument{sketched: sketched{Document: &documents[i]}, unread: true})
 			continue
 		}
-		p := w.sketch(&documents[i])
-		if p.sketch == nil {
+		p := w.shingle(&documents[i])
+		if len(p.set) == 0 {
 			continue
 		}
 		if removal, found := w.earliestMatch(&p, documents); found {
 			remove(removal)
-		} else {
+		} else if i+1 < len(documents) {
 			w.keep(&p)
 		}
 	}
 	return nil
 }
 
-// sketch makes a document's set and sketch, which are valid until the next call. A copy of the first kept text borrows them.
-func (w *Walker) sketch(d *Document) sketched {
+// shingle makes a document's set, which is valid until the next call. A copy of the first kept text borrows it.
+func (w *Walker) shingle(d *Document) sketched {
 	if len(w.kept) > 0 && bytes.Equal(d.Text, w.kept[0].Text) {
-		first := w.read(0)
-		return sketched{d, first.set, first.sketch}
+		return sketched{Document: d, set: w.read(0).set}
 	}
-	set := w.sketcher.set(d.Text)
-	return sketched{d, set, w.sketcher.sketchOf(set)}
+	return sketched{Document: d, set: w.sketcher.set(d.Text)}
 }
 
-// read returns a kept document with its set and sketch.
+// read returns a kept document with its set.
 func (w *Walker) read(i int) *keptDocument {
 	k := &w.kept[i]
 	if k.unread {
-		if w.references == nil {
-			w.references = w.sketcher.plan.NewSketcher()
-		}
-		set := w.references.set(k.Text)
-		if sketch := w.references.sketchOf(set); sketch != nil {
-			k.set, k.sketch = w.store(set), w.store(sketch)
-		}
-		k.unread = false
+		k.set, k.unread = w.store(w.keptSketcher.set(k.Text)), false
 	}
 	return k
+}
+
+func (w *Walker) sketch(p *sketched) []uint64 {
+	if len(p.sketch) == 0 {
+		p.sketch = w.sketcher.sketchOf(p.Text, p.set)
+	}
+	return p.sketch
+}
+
+func (w *Walker) keptSketch(k *keptDocument) []uint64 {
+	if len(k.sketch) == 0 {
+		k.sketch = w.store(w.keptSketcher.sketchOf(k.Text, k.set))
+	}
+	return k.sketch
 }
 
 func (w *Walker) keep(p *sketched) {
@@ -176,52 +187,47 @@ func (w *Walker) earliestMatch(p *sketched, all []Document) (earliest Removal, f
 		w.parities = push(w.parities, parityOf(w.read(len(w.parities)).set))
 	}
 	own, most := parityOf(p.set), mostUnshared(w.sketcher.plan.Threshold, len(p.set))
-	lists, few := w.candidates(p, all)
-	if !few {
-		for k := 0; k < len(w.parities) && !found; k++ {
-			if own.distance(&w.parities[k]) <= most {
-				earliest, found = w.match(p, &w.kept[k])
-			}
-		}
-		return earliest, found
-	}
 	before := int32(len(w.kept))
-	for _, candidates := range lists {
-		for k := range candidates.all {
-			if k >= before {
+	for _, list := range w.candidates(p, all) {
+		if found {
+			earlier, _ := slices.BinarySearch(list, before)
+			list = list[:earlier]
+		}
+		for {
+			if list = list[own.firstNear(w.parities, list, most):]; len(list) == 0 {
 				break
 			}
-			if own.distance(&w.parities[k]) > most {
-				continue
+			if removal, ok := w.match(p, &w.kept[list[0]]); ok {
+				earliest, found, before = removal, true, list[0]
+				break
 			}
-			if removal, ok := w.match(p, &w.kept[k]); ok {
-				earliest, found, before = removal, true, k
-			}
+			list = list[1:]
 		}
 	}
 	return earliest, found
 }
 
-// candidates returns lists that hold every kept document that can match p, or false if a scan is cheaper. The indexes are
-// filled only when asked.
-func (w *Walker) candidates(p *sketched, all []Document) (lists []list, few bool) {
+// candidates returns lists that hold every kept document that can match p. The indexes are filled only when asked.
+func (w *Walker) candidates(p *sketched, all []Document) [][]int32 {
 	for ; w.byKey.documents < len(w.kept); w.byKey.documents++ {
-		for _, key := range w.sketcher.Keys(w.read(w.byKey.documents).sketch) {
-			w.byKey.add(key, shape{})
+		if sketch := w.keptSketch(w.read(w.byKey.documents)); len(sketch) > 0 {
+			for _, key := range w.sketcher.Keys(sketch) {
+				w.byKey.add(key, shape{})
+			}
 		}
 	}
-	keys, cost := w.sketcher.Keys(p.sketch), 0
+	keys, cost := w.sketcher.Keys(w.sketch(p)), 0
 	w.lists = w.lists[:0]
 	for _, key := range keys {
 		for l := range w.byKey.lookUp(key) {
-			w.lists, cost = append(w.lists, l), cost+int(l.length)
+			w.lists, cost = append(w.lists, w.byKey.list(l)), cost+int(l.length)
 		}
 	}
 	if len(keys) == 0 {
 		cost = math.MaxInt
 	}
 	if cost <= w.fewCandidates {
-		return w.lists, true
+		return w.lists
 	}
 	if w.byPrefix.counts == nil {
 		w.byPrefix = newPrefixIndex(w.sketcher.plan, all)
@@ -231,9 +237,15 @@ func (w *Walker) candidates(p *sketched, all []Document) (lists []list, few bool
 	}
 	scan := int(w.scanCost * float64(len(w.kept)))
 	if lists, ok := w.byPrefix.candidates(p.set, min(cost, scan)); ok {
-		return lists, true
+		return lists
 	}
-	return w.lists, cost <= scan
+	if cost > scan {
+		for len(w.everyone) < len(w.kept) {
+			w.everyone = push(w.everyone, int32(len(w.everyone)))
+		}
+		w.lists = append(w.lists[:0], w.everyone[:len(w.kept)])
+	}
+	return w.lists
 }
 
 func (w *Walker) match(p *sketched, k *keptDocument) (Removal, bool) {
@@ -243,13 +255,16 @@ func (w *Walker) match(p *sketched, k *keptDocument) (Removal, bool) {
 	k.triedBy = p.Document
 	threshold, set := w.sketcher.plan.Threshold, k.set
 	needed := neededOverlap(threshold, len(p.set), len(set))
-	if needed > min(len(p.set), len(set)) || !w.sketcher.Nominates(p.sketch, k.sketch) {
+	// Sketches that are at hand rule a pair out sooner than a merge does.
+	sketched := len(p.sketch) > 0 && len(k.sketch) > 0
+	if needed > min(len(p.set), len(set)) || sketched && !w.sketcher.Nominates(p.sketch, k.sketch) {
 		return Removal{}, false
 	}
 	w.Comparisons++
 	proof := overlap(p.set, set, needed)
-	if proof.Shared > 0 {
-		proof = w.sketcher.confirm(proof, p.Text, k.Text)
+	if proof.Shared == 0 || !sketched && proof.Shared < proof.Union && !w.sketcher.Nominates(w.sketch(p), w.keptSketch(k)) {
+		return Removal{}, false
 	}
+	proof = w.sketcher.confirm(proof, p.Text, k.Text)
 	return Removal{p.Document, k.Document, proof}, proof.Reaches(threshold)
 }

@@ -193,6 +193,29 @@ func TestCollidingHashesProveNothingOfItemsOrExactText(t *testing.T) {
 	}
 }
 
+func TestItemsWithOneHashStayApart(t *testing.T) {
+	table := itemTable{slots: make([]int32, 4)}
+	table.find([]byte("oak"), 3).counts[0]++
+	if ash, oak := table.find([]byte("ash"), 3).counts, table.find([]byte("oak"), 3).counts; ash[0] != 0 || oak[0] != 1 {
+		t.Errorf("ash has %v and oak %v", ash, oak)
+	}
+}
+
+func TestFirstNearAgreesWithItsPortableTwin(t *testing.T) {
+	random, parities, list := rand.New(rand.NewPCG(7, 8)), make([]parity, 100), make([]int32, 100)
+	for i := range parities {
+		for word := range parities[i] {
+			parities[i][word], list[i] = random.Uint64(), random.Int32N(100)
+		}
+	}
+	for most := range 512 {
+		own, some := &parities[most%100], list[most%101:]
+		if got, want := own.firstNear(parities, some, most), own.firstNearPortable(parities, some, most); got != want {
+			t.Errorf("within %d: got position %d, want %d", most, got, want)
+		}
+	}
+}
+
 func TestRanks(t *testing.T) {
 	numbers := []string{"-1e9", "-2", "0", "0.5", "9", "10", "9007199254740992", "9007199254740993", "1e30"}
 	texts := []string{"2020-01", "2020-01-05", "2024-01", "x"}

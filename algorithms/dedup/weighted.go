@@ -26,22 +26,6 @@ func (o *occurrences) set(shingles []uint64) []uint64 {
 	return o.sorter.Set(o.elements)
 }
 
-// bagOverlap is the weighted overlap of two lists of items.
-func bagOverlap(first, second [][]byte) (o Overlap) {
-	unpaired := map[string]int{}
-	for _, item := range first {
-		unpaired[string(item)]++
-	}
-	for _, item := range second {
-		if unpaired[string(item)] > 0 {
-			unpaired[string(item)]--
-			o.Shared++
-		}
-	}
-	o.Union = len(first) + len(second) - o.Shared
-	return o
-}
-
 // weightedBands are the bands of a weighted sketch.
 type weightedBands struct {
 	banded

@@ -18,6 +18,7 @@ import (
 // A Sketcher makes sketches of one size. It holds scratch space, so each goroutine needs its own.
 type Sketcher struct {
 	bins     []uint64
+	salts    []uint64 // by round
 	distinct []uint64
 	sorter   text.Sorter
 }
@@ -42,13 +43,15 @@ func (s *Sketcher) Sketch(elements []uint64) []uint64 {
 	}
 	// Throws fill all bins after about m ln m tries. Many more than that mean that the elements repeat.
 	patience := 32 * len(bins)
-	for round, filled := uint64(0), 0; filled < len(bins); round++ {
+	// Spare rounds change nothing, so a small set takes several at a time.
+	for round, filled, throws := 0, 0, 4*len(bins); filled < len(bins); throws = len(bins) {
 		if patience < 0 {
 			s.distinct = append(s.distinct[:0], elements...)
 			elements, patience = s.sorter.Set(s.distinct), math.MaxInt
 		}
-		throw(bins, elements, round)
-		patience -= len(elements)
+		rounds := max(throws/len(elements), 1)
+		s.throw(elements, round, round+rounds)
+		round, patience = round+rounds, patience-rounds*len(elements)
 		for filled < len(bins) && bins[filled] != emptyBin {
 			filled++
 		}
@@ -56,14 +59,32 @@ func (s *Sketcher) Sketch(elements []uint64) []uint64 {
 	return bins
 }
 
-func throw(bins, elements []uint64, round uint64) {
-	// The elements are hashes already, so one multiplication, by a new odd number each round, makes the rounds independent.
-	salt, size := text.Mix(round+1)|1, uint64(len(bins))
-	round <<= valueBits
-	for _, element := range elements {
-		bin, value := bits.Mul64((element^salt)*salt, size)
-		bins[bin] = min(bins[bin], round|value>>(64-valueBits))
+// throw plays some rounds, with the longer loop inside.
+func (s *Sketcher) throw(elements []uint64, from, to int) {
+	for len(s.salts) < to {
+		s.salts = append(s.salts, text.Mix(uint64(len(s.salts)+1))|1)
 	}
+	bins, salts := s.bins, s.salts[from:to]
+	if len(elements) >= len(salts) {
+		for i, salt := range salts {
+			round := uint64(from+i) << valueBits
+			for _, element := range elements {
+				land(bins, element, salt, round)
+			}
+		}
+		return
+	}
+	for _, element := range elements {
+		for i, salt := range salts {
+			land(bins, element, salt, uint64(from+i)<<valueBits)
+		}
+	}
+}
+
+// land throws one element. It is a hash already, so one multiplication, by a new odd salt each round, makes the rounds independent.
+func land(bins []uint64, element, salt, round uint64) {
+	bin, value := bits.Mul64((element^salt)*salt, uint64(len(bins)))
+	bins[bin] = min(bins[bin], round|value>>(64-valueBits))
 }
 
 // Similarity estimates the Jaccard similarity of two sets from sketches of one size, without bias.

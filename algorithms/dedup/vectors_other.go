@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package dedup
+
+func (p *parity) firstNear(parities []parity, list []int32, most int) int {
+	return p.firstNearPortable(parities, list, most)
+}
