@@ -153,22 +153,9 @@ func (j *dedupJob) open(ctx context.Context) (err error) {
 	return nil
 }
 
-// checkMemory refuses a shuffle that a local runner cannot hold.
-func (j *dedupJob) checkMemory(what string, shuffleBytes float64) error {
-	if !j.runner.Local() {
-		return nil
-	}
-	limit, err := job.MemoryLimit(j.MaxMemory)
-	if need := j.runner.Overhead() * shuffleBytes; err == nil && need > float64(limit) {
-		return fmt.Errorf("%s need about %s of memory, and the limit (--max_memory) is %s: use --runner=flink, which spills to disk",
-			what, job.Size(need), job.Size(float64(limit)))
-	}
-	return err
-}
-
 func (j *dedupJob) checkSketchesFit() error {
 	plan := j.reading.Plan
-	return j.checkMemory("the sketches of about "+job.Counted(plan.Documents, "document"), plan.ShuffleBytes)
+	return job.CheckMemory(j.runner, j.MaxMemory, "the sketches of about "+job.Counted(plan.Documents, "document"), plan.ShuffleBytes)
 }
 
 // link runs the first pipeline, and finds the components. It returns the report of reading.
@@ -201,7 +188,7 @@ func (j *dedupJob) link(ctx context.Context) (read job.Report, err error) {
 	if err := j.reading.Plan.CheckComponent(j.components.largest.documents, j.components.largest.textBytes); err != nil {
 		return read, fmt.Errorf("%w: raise --max_component_bytes, or link fewer with a higher --threshold, a lower --recall or --block_by", err)
 	}
-	return read, j.checkMemory("the texts of "+job.Counted(j.components.nominated, "nominated document"), float64(j.components.textBytes))
+	return read, job.CheckMemory(j.runner, j.MaxMemory, "the texts of "+job.Counted(j.components.nominated, "nominated document"), float64(j.components.textBytes))
 }
 
 // walk runs the second pipeline, which stages the tables, and notes the removals in the census.
@@ -251,7 +238,7 @@ func (j *dedupJob) walk(ctx context.Context, output *kept.Folder) error {
 // commit replaces the contents of the output folder, with the summary last.
 func (j *dedupJob) commit(ctx context.Context, output *kept.Folder, summary *Summary) error {
 	if j.schedule != nil {
-		if err := j.begin(ctx, summary); err != nil {
+		if err := j.begin(ctx, output, summary); err != nil {
 			return err
 		}
 	}

@@ -257,7 +257,7 @@ func (s *schedule) advise() []string {
 }
 
 // begin is the last step before the output folder is touched. It claims the state, or holds a replay to the recorded result.
-func (j *dedupJob) begin(ctx context.Context, summary *Summary) (err error) {
+func (j *dedupJob) begin(ctx context.Context, output *kept.Folder, summary *Summary) (err error) {
 	s, sum := j.schedule, sha256.Sum256(j.census.fates[:j.census.inputs])
 	digest := hex.EncodeToString(sum[:12])
 	summary.State = &StateOutcome{
@@ -275,6 +275,7 @@ func (j *dedupJob) begin(ctx context.Context, summary *Summary) (err error) {
 	if len(s.Runs) == 0 {
 		s.Settings = state.NewSettings(j.rule, j.Input.BlockBy)
 	}
+	output.Held = s.writable.Held
 	s.draft, err = s.writable.Begin(ctx)
 	return err
 }

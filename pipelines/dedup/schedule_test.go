@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -202,5 +205,56 @@ func TestADamagedStateIsRefusedByName(t *testing.T) {
 	}
 	if summary := must(dedup.Run(t.Context(), beamtest.Direct, scheduled(dir, "out2")))(t); summary.Kept != 0 || len(files) < 4 {
 		t.Errorf("a state of %d files, once restored, keeps %d copies", len(files), summary.Kept)
+	}
+}
+
+// A run that stalls looks like one that was killed, so its retry takes over. Whenever it wakes, it must spoil nothing.
+func TestAStalledRunSparesTheFolderOfItsRetry(t *testing.T) {
+	if runtime.GOMAXPROCS(0) < 2 {
+		t.Skip("the stalled run may hold the only worker")
+	}
+	_, lines := corpus(60)
+	server := storagetest.Start(t)
+	var want map[string]string
+	for stall := int64(0); ; stall++ {
+		dir := fmt.Sprint("stall", stall)
+		o := scheduled(server.URL(dir), "out")
+		for _, name := range []string{"kept/1.jsonl", "removed.csv"} { // as a killed run leaves them
+			server.Put(dir+"/out/"+name, []byte("old"))
+		}
+		server.Put(dir+"/out/.unfinished.json", []byte(`{"command": "dedup", "outputs": ["kept/1.jsonl", "removed.csv"]}`))
+		server.Put(dir+"/in/1.jsonl", []byte(strings.Join(lines, "")))
+
+		var sinceClaim atomic.Int64
+		retried := make(chan error, 1)
+		server.Intercept(func(r *http.Request) storagetest.Treatment {
+			_, claimed := server.Get(dir + "/state/manifest")
+			if claimed && !strings.Contains(r.URL.String(), ".simjoin-") && sinceClaim.Add(1) == stall {
+				_, err := dedup.Run(t.Context(), beamtest.Direct, o)
+				retried <- err
+			}
+			return storagetest.Serve
+		})
+		_, err := dedup.Run(t.Context(), beamtest.Direct, o)
+		server.Intercept(nil)
+		if stall > sinceClaim.Load() {
+			return
+		}
+		if stall > 0 && <-retried != nil && err != nil {
+			must(dedup.Run(t.Context(), beamtest.Direct, o))(t) // each got in the other's way
+		}
+
+		got := map[string]string{}
+		for _, name := range []string{"kept/1.jsonl", "removed.csv", "report.html", "summary.json"} {
+			contents, found := server.Get(dir + "/out/" + name)
+			if got[name] = strings.ReplaceAll(string(contents), dir, ""); found && (name == "report.html" || name == "summary.json") {
+				got[name] = "present"
+			}
+		}
+		if stall == 0 {
+			want = got
+		} else if diff := cmp.Diff(want, got); diff != "" {
+			t.Fatalf("stalled at request %d, the run ended with %v, and the folder differs by:\n%s", stall, err, diff)
+		}
 	}
 }

@@ -171,6 +171,15 @@ func (s *State) Begin(ctx context.Context) (Draft, error) {
 	return Draft{Dir: s.Dir, Prefix: fmt.Sprintf("%06d-%s-", s.Revision, s.writer)}, s.sweep(ctx, "")
 }
 
+// Held returns an error unless the claim of [State.Begin] is known to stand.
+func (s *State) Held(ctx context.Context) error {
+	now, err := Read(ctx, s.Dir)
+	if err == nil && (now.Revision != s.Revision || now.Writer != s.writer) {
+		return s.busy()
+	}
+	return err
+}
+
 // A Batch is the files that a run has written.
 type Batch struct{ Keys, Texts, Inputs []File }
 
