@@ -39,5 +39,8 @@ func (f Format) Decode(path string, text []byte, value any) error {
 	case err != nil || version < 1 || crc32.ChecksumIEEE(body) != checksum:
 		return fmt.Errorf("%s %w: it fails its checksum", path, paged.ErrDamaged)
 	}
-	return json.Unmarshal(body, value)
+	if err := json.Unmarshal(body, value); err != nil {
+		return fmt.Errorf("%s %w: %w", path, paged.ErrDamaged, err)
+	}
+	return nil
 }

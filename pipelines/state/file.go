@@ -68,6 +68,7 @@ type page struct {
 	first, last uint64
 	rows        int64
 	data        []byte
+	path        string // of the file that it was read from
 }
 
 // A Draft names the files of a change that has begun. It is a plain value, so that workers can write them.
@@ -114,7 +115,7 @@ func openIn(ctx context.Context, dir string, f File) (*openFile, error) {
 	if checksum(o.index) != f.Checksum {
 		return nil, damaged(o.path, "its index fails its checksum")
 	}
-	return o, nil
+	return o, o.checkIndex()
 }
 
 func damaged(path, format string, args ...any) error {
@@ -126,6 +127,10 @@ func (f *openFile) first(i int) uint64 {
 }
 func (f *openFile) last(i int) uint64 {
 	return binary.LittleEndian.Uint64(f.index[i*indexEntryBytes+8:])
+}
+
+func (f *openFile) rows(i int) int64 {
+	return int64(binary.LittleEndian.Uint32(f.index[i*indexEntryBytes+16:]))
 }
 
 // offset returns where page i begins, or the index does if i is the number of pages.
@@ -184,11 +189,10 @@ func (f *openFile) read(ctx context.Context, pages []int, use func(page) error) 
 		}
 		for _, i := range together {
 			data := (*buffer)[f.offset(i)-from : f.offset(i+1)-from]
-			entry := f.index[i*indexEntryBytes:]
-			if checksum(data) != binary.LittleEndian.Uint32(entry[24:]) {
+			if checksum(data) != binary.LittleEndian.Uint32(f.index[i*indexEntryBytes+24:]) {
 				return damaged(f.path, "the page at byte %d fails its checksum", f.offset(i))
 			}
-			if err := use(page{f.first(i), f.last(i), int64(binary.LittleEndian.Uint32(entry[16:])), data}); err != nil {
+			if err := use(page{f.first(i), f.last(i), f.rows(i), data, f.path}); err != nil {
 				return err
 			}
 		}

@@ -95,17 +95,32 @@ func (w *rowWriter) finish(ctx context.Context) ([]File, error) {
 }
 
 // eachRow passes on the number and fields of each row of a page. The fields are valid only during the call.
-func (p page) eachRow(use func(number uint64, fields []byte) error) (err error) {
+func (p page) eachRow(use func(number uint64, fields []byte) error) error {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	*buffer, err = decoder().DecodeAll(p.data, (*buffer)[:0])
-	for rows := cursor(*buffer); err == nil && len(rows) > 0; {
-		err = use(p.first+rows.number(), rows.bytes())
+	if !p.decompress(buffer) || !p.wellFormed(*buffer) {
+		return damaged(p.path, "the page that starts at number %d cannot be decoded", p.first)
 	}
-	return err
+	for rows := cursor(*buffer); len(rows) > 0; {
+		if err := use(p.first+rows.number(), rows.bytes()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// A cursor reads fields from data that has passed its checksum.
+func (p page) decompress(buffer *[]byte) bool {
+	const bestRatio = 1 << 15 // of Zstandard. The decoder allocates whatever a frame claims.
+	var header zstd.Header
+	err := header.Decode(p.data)
+	if err != nil || header.FrameContentSize > bestRatio*uint64(len(p.data)) {
+		return false
+	}
+	*buffer, err = decoder().DecodeAll(p.data, (*buffer)[:0])
+	return err == nil
+}
+
+// A cursor reads fields from a page that is well formed.
 type cursor []byte
 
 func (c *cursor) number() uint64 {

@@ -39,7 +39,7 @@ func Read(ctx context.Context, dir string) (*Snapshot, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return s, format.Decode(s.manifestPath(), text, &s.Manifest)
+	return s, s.decode(text)
 }
 
 type noStateError string
@@ -122,7 +122,7 @@ func (s *State) load(ctx context.Context) error {
 	if s.manifest.Contents == nil {
 		return nil
 	}
-	if err := format.Decode(s.manifestPath(), s.manifest.Contents, &s.Manifest); err != nil {
+	if err := s.decode(s.manifest.Contents); err != nil {
 		return err
 	}
 	sizes, err := s.list(ctx)

@@ -193,7 +193,7 @@ func TestVerifyHoldsTheKeysToTheTexts(t *testing.T) {
 	m := newModel(t)
 	m.addRun(5, 0)
 	check(t, change(t.Context(), m.dir, func(_ Draft, s *Snapshot) error {
-		s.Segments = []Segment{{Keys: s.Segments[0].Keys[1:]}}
+		s.Segments = []Segment{{End: s.NextNumber(), Keys: s.Segments[0].Keys[1:]}}
 		return nil
 	}))
 	if _, err := Verify(t.Context(), m.dir); !errors.Is(err, ErrDamaged) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 	"sync/atomic"
 
@@ -95,7 +94,7 @@ func (v *verifier) checkFile(ctx context.Context, f File) error {
 	sketcher := v.plan.NewSketcher()
 	return scan(ctx, v.Dir, f, func(p page) (err error) {
 		var sum uint64
-		switch path.Ext(f.Name)[1:] {
+		switch kindOf(f.Name) {
 		case keysKind:
 			for rows, first := p.data, v.firsts[f.Name]; len(rows) > 0; rows = rows[KeyRowBytes:] {
 				sum += hashEntry(keyOf(rows), first+indexOf(rows))
@@ -110,6 +109,8 @@ func (v *verifier) checkFile(ctx context.Context, f File) error {
 				return nil
 			})
 			v.computed.Add(sum)
+		case inputsKind:
+			err = p.eachRow(func(uint64, []byte) error { return nil })
 		}
 		return err
 	})
