@@ -27,36 +27,30 @@ func (c character) appendTo(spelt []byte) []byte {
 	return binary.LittleEndian.AppendUint64(spelt, uint64(c))[:len(spelt)+int(c>>sizeShift)]
 }
 
-const pageSize = 128
-
-// pages caches characters. A page is filled on first use, since a text draws on few of them.
-var pages [(unicode.MaxRune + 1) / pageSize]atomic.Pointer[[pageSize]character]
+// characters is filled as they are met. A text draws on few, so few pages of it are ever touched.
+var characters [unicode.MaxRune + 1]atomic.Uint64
 
 func lookUp(r rune) character {
-	page := pages[uint32(r)/pageSize].Load()
-	if page == nil {
-		page = fillPage(r)
+	if c := characters[r].Load(); c != 0 {
+		return character(c)
 	}
-	return page[uint32(r)%pageSize]
+	return learn(r)
 }
 
-func fillPage(member rune) *[pageSize]character {
-	page := new([pageSize]character)
+func learn(r rune) (c character) {
 	var f folder
-	for i := range page {
-		var room [8]byte
-		raw := []byte(string(member/pageSize*pageSize + rune(i)))
-		switch spelling := appendSpelling(room[:0], f.fold(raw)); {
-		case !startsSegment(raw) || !startsSegment(f.normal):
-			page[i] = combining
-		case len(spelling) >= len(room):
-			page[i] = lengthy
-		default:
-			page[i] = character(binary.LittleEndian.Uint64(room[:])) | character(len(spelling))<<sizeShift
-		}
+	var room [8]byte
+	raw := []byte(string(r))
+	switch spelling := appendSpelling(room[:0], f.fold(raw)); {
+	case !startsSegment(raw) || !startsSegment(f.normal):
+		c = combining
+	case len(spelling) >= len(room):
+		c = lengthy
+	default:
+		c = character(binary.LittleEndian.Uint64(room[:])) | character(len(spelling))<<sizeShift
 	}
-	pages[member/pageSize].Store(page)
-	return page
+	characters[r].Store(uint64(c))
+	return c
 }
 
 func startsSegment(text []byte) bool { return norm.NFKC.Properties(text).BoundaryBefore() }
