@@ -2,6 +2,8 @@ package ratio
 
 import (
 	"encoding/json"
+	"math"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -53,4 +55,24 @@ func TestJSON(t *testing.T) {
 	if err := json.Unmarshal(data, &got); err != nil || got != want {
 		t.Errorf("Unmarshal = %v, %v", got, err)
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"0.8", "2/3", "80%", "1.", "-0", "010/17", "0.0000000001", "0x1/2", "1e-1", " .5 "} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		r, err := Parse(text)
+		if err != nil {
+			return
+		}
+		top, bottom, isFraction := strings.Cut(strings.TrimSpace(text), "/")
+		want, _ := strconv.ParseFloat(top, 64)
+		if divisor, _ := strconv.ParseFloat(bottom, 64); isFraction {
+			want /= divisor
+		}
+		if again, err := Parse(r.String()); err != nil || again != r || r.Check() != nil || math.Abs(r.Float()-want) > 1e-12 {
+			t.Errorf("%q is read as %d/%d, and that as %v, %v", text, r.Num, r.Den, again, err)
+		}
+	})
 }

@@ -165,3 +165,35 @@ func TestBytesThatSpellDigitsAreText(t *testing.T) {
 		}
 	}
 }
+
+// A value that is accepted must be the number that math/big reads.
+func FuzzNotation(f *testing.F) {
+	for _, seed := range []string{"c3a5f00d12345678", "0XFF", "0b0110", "-1", "18446744073709551616", "1.2E+18", "0x", "-0", "+1"} {
+		for notation := range uint8(3) {
+			f.Add(seed, notation, uint16(63), false)
+			f.Add(seed, notation, uint16(69), true)
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string, notation uint8, width uint16, padded bool) {
+		if text == "" {
+			return // the job counts it as empty
+		}
+		r := reading{Notation: []string{Hex, Binary, Decimal}[notation%3], Bits: 1 + int(width)%300, Padded: padded}
+		var column records.Column
+		column.Append([]byte(text), records.Text)
+		infer(&column, "")
+		got, err := r.encoder()(nil, []byte(text), records.Text)
+		if err != nil {
+			return
+		}
+		digits := strings.TrimPrefix(strings.ToLower(text), []string{"0x", "0b", ""}[notation%3])
+		want, ok := new(big.Int).SetString(digits, []int{16, 2, 10}[notation%3])
+		if !ok || want.BitLen() > r.Bits {
+			t.Fatalf("%+v accepts %q", r, text)
+		}
+		want.Mod(want, new(big.Int).Lsh(big.NewInt(1), uint(r.Bits)))
+		if slices.Reverse(got); len(got) != (r.Bits+63)/64*8 || new(big.Int).SetBytes(got).Cmp(want) != 0 {
+			t.Errorf("%+v reads %q as %x, want %x", r, text, got, want)
+		}
+	})
+}
