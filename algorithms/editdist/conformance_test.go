@@ -32,6 +32,9 @@ func checkPlans(t *testing.T, c *jointest.Case, in *join.Input, want []jointest.
 	for _, plan := range join.Survey(c.Metric, in) {
 		if plan.Unfit == "" && (plan.Algorithm == editdist.Naive || plan.MapCost*float64(c.Left.Len()+c.Right.Len()) < affordableKeys) {
 			check(t, c, plan.Scheme, want)
+			if len(want) > 0 && !c.Stops(plan.Scheme) {
+				t.Errorf("%s: %s cannot be interrupted", c.Name, plan.Algorithm)
+			}
 			ran = append(ran, plan.Algorithm)
 		}
 	}
@@ -125,6 +128,52 @@ func TestTunedSchemesUnderRandomSettings(t *testing.T) {
 			}
 			long.MinLength = short.MaxLength + 1
 			check(t, &c, editdist.ByLength{Short: short, Long: long}, want)
+		}
+	}
+}
+
+// Only a group of many rows makes Naive try every kind of sketch, and screen its pairs in batches.
+func TestNaiveOnLargeGroups(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for round, shape := range []struct {
+		alphabet                 string
+		shortest, longest, edits int
+		similarity               string
+		count                    int
+	}{
+		{"abcdefghijklmnop", 0, 14, 3, "", 600}, {"aabcdeéf ", 8, 20, 5, "0.7", 500}, {"acgt", 30, 36, 2, "", 300},
+		{"abcdefghijklmnopqrstuvwxyz", 60, 75, 16, "0.75", 160}, {"acgt", 125, 140, 13, "0.9", 110},
+	} {
+		for k, measure := range editdist.Measures {
+			m := editdist.Metric{Measure: measure, Distance: shape.edits}
+			if shape.similarity != "" {
+				m.Distance, m.Similarity = 0, ratio.MustParse(shape.similarity)
+			}
+			values := editdisttest.Clusters(random, shape.count, shape.alphabet, shape.shortest, shape.longest, shape.edits)
+			c := editdisttest.NewCase("large", m, values, nil)
+			if (round+k)%2 == 0 {
+				c = editdisttest.NewCase("large", m, values[:shape.count/3], values[shape.count/3:])
+			}
+			plan, err := m.Plan(editdist.Naive, c.Input(1))
+			if err != nil {
+				t.Fatal(err)
+			}
+			check(t, &c, plan.Scheme, c.Want())
+		}
+	}
+}
+
+func TestSketchesOfAMatchAreWithinTheLimit(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	for round := range 1500 {
+		measure := editdist.Measures[round%3]
+		values := editdisttest.Clusters(random, 3, []string{"ab", "abcdefghij\x00é"}[round%2], 0, 30, 1+round%4)
+		a, b := values[1], values[2]
+		m := editdist.Metric{Measure: measure, Distance: editdisttest.Distance(measure, []rune(a), []rune(b))}
+		for differ, limit := range editdist.SketchDistances(m, a, b) {
+			if differ > limit {
+				t.Fatalf("%+v: the sketches of %q and %q differ in %d features, and the limit is %d", m, a, b, differ, limit)
+			}
 		}
 	}
 }

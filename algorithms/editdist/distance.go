@@ -32,12 +32,14 @@ type ruler struct {
 	matches []uint64 // for each code, the rows of the stripe that hold it
 	stripe  span
 	edges   []edge
+	// out, if set, is polled between stripes: two of the longest strings can take many seconds.
+	out *join.Matches
 }
 
 func (r *ruler) load(values *join.Values, header int) {
 	r.setStripe(span{})
 	r.texts.load(values, header)
-	r.matches = append(r.matches, make([]uint64, len(r.points)-len(r.matches))...)
+	r.matches = append(r.matches, make([]uint64, max(len(r.points), 256)-len(r.matches))...)
 }
 
 func (r *ruler) setStripe(stripe span) {
@@ -82,6 +84,9 @@ func (r *ruler) banded(short, long span, limit int) int {
 	r.edges = r.edges[:0]
 	distance := excess
 	for top := 0; top < rows && distance <= limit; top += stripeRows {
+		if top > 0 && r.out != nil {
+			r.out.Poll()
+		}
 		height := min(stripeRows, rows-top)
 		r.setStripe(span{long.start + int32(top), int32(height)})
 		from, to := max(top-excess-slack, 0), min(top+height+slack, columns)

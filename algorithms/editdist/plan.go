@@ -15,20 +15,13 @@ const (
 	secondsPerKey       = 4e-9   // of Subsequence, while a cell fits the cache
 	secondsPerSharedKey = 30e-9  // more, if another entry has it too
 	secondsPerGapTest   = 1.5e-9 // of two entries of Subsequence
-	secondsPerProbe     = 30e-9
-	secondsPerMeasure   = 25e-9
-	secondsPerColumn    = 3e-9
+	secondsPerProbe     = 50e-9
+	secondsPerOwner     = 100e-9
+	secondsPerPair      = 8e-9
+	secondsPerColumn    = 0.9e-9
 	secondsPerRuleKey   = 150e-9
 	secondsPerRuleTest  = 100e-9
 )
-
-// secondsPerTest returns the time to compare two signatures.
-func secondsPerTest() float64 {
-	if signatures.Vectorised {
-		return 0.4e-9
-	}
-	return 2.5e-9
-}
 
 const (
 	// sampleRows keeps a plan within about a millisecond.
@@ -90,12 +83,8 @@ type trial [maxShortLength + 2]float64
 func (t *trial) add(length int, seconds float64) { t[min(length, len(t)-1)] += seconds }
 
 // tested allows for the buckets of Splitting being short, and its pairs often met by several pieces.
-func (t *trial) tested(length int, pairs int64) { t.add(length, float64(pairs)*2*secondsPerTest()) }
-
-// measured assumes that a pair is given up after a few columns for each edit allowed.
-func (t *trial) measured(length, limit int) {
-	columns := min(length, 3*limit+3)
-	t.add(length, secondsPerMeasure+float64(columns*(1+limit/stripeRows))*secondsPerColumn)
+func (t *trial) tested(length, limit int, pairs int64, passed int) {
+	t.add(length, float64(pairs)*4*signatures.SecondsPerTest()+float64(passed)*(secondsPerOwner+secondsToDecide(length, limit)))
 }
 
 func (t *trial) total() (seconds float64) {
@@ -106,15 +95,12 @@ func (t *trial) total() (seconds float64) {
 }
 
 func (p *planner) naive() join.Candidate {
-	scheme, small := naive{Metric: p.Metric, Gram: p.signatureGram()}, newSample(p.in, sampleRows/8)
+	scheme := naive{Metric: p.Metric}
 	worker := scheme.newWorker()
-	worker.trial = &trial{}
-	tests := float64(small.work(worker).Comparisons)
-	seconds := (tests*secondsPerTest() + worker.trial.total()) * small.perPair
-	c, maxRows := join.PlanNaive(p.in, p.meanBytes(), max(seconds/max(p.in.Pairs(), 1), secondsPerTest()/10))
+	cost := worker.sweeper.Forecast(worker.open(&p.values))
+	c, maxRows := join.PlanNaive(p.in, p.meanBytes(), secondsPerRow+cost.PerRow, cost.PerPair)
 	scheme.MaxRows = maxRows
-	c.Scheme, c.ReducerCost = scheme, tests*small.perPair
-	c.CPUSeconds += c.Communication * (4*secondsPerRow + 2*p.meanBytes()*secondsPerSymbol)
+	c.Scheme, c.ReducerCost = scheme, cost.Fitting*p.in.Pairs()
 	return c
 }
 

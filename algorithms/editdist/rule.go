@@ -22,7 +22,7 @@ type ruleKeyer struct {
 }
 
 func (r rule) newKeyer() ruleKeyer {
-	return ruleKeyer{verifier: newVerifier(r.Metric, 1), maxLength: r.MaxLength}
+	return ruleKeyer{verifier: newVerifier(r.Metric), maxLength: r.MaxLength}
 }
 
 // symbols decodes a value, unless it is too long.

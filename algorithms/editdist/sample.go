@@ -134,11 +134,7 @@ func (s *sample) crowding(w window, maxLength int) float64 {
 func (s *sample) routes(worker join.Worker) *join.Group {
 	var routes join.Routes
 	worker.Map(&s.values, &routes)
-	g := &join.Group{Values: routes.Payloads, Left: len(routes.Hops), Self: true}
-	if g.Len() == 0 && g.Left > 0 { // Naive sends the values as they are
-		g.Values = s.values
-	}
-	return g
+	return &join.Group{Values: routes.Payloads, Left: len(routes.Hops), Self: true}
 }
 
 // work runs a scheme of one cell on the sample.

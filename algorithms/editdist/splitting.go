@@ -39,7 +39,7 @@ func (s splitting) Layout() join.Layout { return s.Metric.layout(s.Cells) }
 func (s splitting) NewWorker() join.Worker { return s.newWorker() }
 
 func (s splitting) newWorker() *splittingWorker {
-	return &splittingWorker{verifier: newVerifier(s.Metric, s.Gram), probeTable: probeTable{scheme: s}}
+	return &splittingWorker{verifier: newVerifier(s.Metric), probeTable: probeTable{scheme: s}}
 }
 
 type splittingWorker struct {
@@ -55,6 +55,9 @@ type splittingWorker struct {
 	index     buckets
 	// signatures follow the index, and are computed on first use: among long strings, most rows meet no other.
 	signatures signatures.List
+	passed     []int
+	// trial, if set, is told what deciding a pair would cost, and nothing is decided.
+	trial *trial
 }
 
 func (w *splittingWorker) Map(values *join.Values, out *join.Routes) {
@@ -137,16 +140,21 @@ func (w *splittingWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
 		}
 	}
 	for row, s := range w.rows {
-		tests := w.lookUp(g, row, out)
+		w.passed = w.passed[:0]
+		tests := w.lookUp(g, row)
 		out.Comparisons += tests
-		if w.trial != nil {
-			w.trial.tested(int(s.length), tests)
+		switch {
+		case w.trial != nil:
+			w.trial.tested(int(s.length), w.rowProbes[row].limit, tests, len(w.passed))
+		case tests > 0:
+			out.Poll()
+			w.Decide(row, w.passed, out)
 		}
 	}
 }
 
-// lookUp compares a row with the indexed rows whose piece it holds, and returns about how many they are.
-func (w *splittingWorker) lookUp(g *join.Group, row int, out *join.Matches) (tests int64) {
+// lookUp tests a row against the indexed rows whose piece it holds, lists those that pass, and returns about how many it tried.
+func (w *splittingWorker) lookUp(g *join.Group, row int) (tests int64) {
 	long, p := w.rows[row], w.rowProbes[row]
 	_, other := sides(g, row)
 	seed, size := p.seed()+uint64(other), int(p.class.pieces[p.piece].length)
@@ -174,7 +182,7 @@ func (w *splittingWorker) lookUp(g *join.Group, row int, out *join.Matches) (tes
 			excess := int(long.length - w.rows[indexRow].length)
 			if excess >= 0 && isCandidate(entries[k]) && w.keepsEnough(w.signatures.At(k), &own, excess, p.limit) &&
 				w.owns(indexRow, row, position) {
-				w.report(indexRow, row, out)
+				w.passed = append(w.passed, indexRow)
 			}
 		}
 	}
@@ -213,4 +221,16 @@ func (w *splittingWorker) precedes(i, j int) bool {
 		return w.point(a+equal) < w.point(b+equal)
 	}
 	return i < j
+}
+
+// sides returns the side of a row and the side of its partners, each 0 or 1.
+func sides(g *join.Group, row int) (own, other int) {
+	switch {
+	case g.Self:
+		return 0, 0
+	case row < g.Left:
+		return 0, 1
+	default:
+		return 1, 0
+	}
 }

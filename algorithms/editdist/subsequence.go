@@ -71,6 +71,7 @@ func (w *subsequenceWorker) Reduce(_ int, g *join.Group, out *join.Matches) {
 	rounds := uint64(1) << bits.Len(uint(w.open(g)/w.scheme.MaxEntries))
 	for round := range rounds {
 		for entries := range w.keysByLength(round, rounds) {
+			out.Poll()
 			shared := w.buckets.dropLoners(entries, w.belowHash)
 			w.buckets.fill(shared, w.belowHash)
 			out.Keys += int64(len(entries) - len(shared))
@@ -108,7 +109,9 @@ func (w *subsequenceWorker) compare(g *join.Group, out *join.Matches) {
 			a, others := entries[i], entries[max(i+1, rights):end]
 			d := w.deletionOf(a)
 			unshared, spare := ^d.shared, int(d.spare)
-			out.Comparisons += int64(len(others))
+			if out.Comparisons += int64(len(others)); len(others) > 1000 {
+				out.Poll()
+			}
 			for _, b := range others {
 				if n >= len(w.candidates) {
 					w.align(w.candidates[:], out)

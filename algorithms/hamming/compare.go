@@ -5,6 +5,7 @@ import (
 
 	"example.com/simjoin/algorithms/hamming/scan"
 	"example.com/simjoin/algorithms/join"
+	"example.com/simjoin/internal/scratch"
 )
 
 // A batch is the values of a group, or of one bucket of it.
@@ -78,7 +79,7 @@ type claim struct {
 
 // sketch starts on a batch. While each chunk is in cache, it is also shown to visit.
 func (c *comparer) sketch(b *batch, f *filter, visit func(first int, chunk scan.Strings)) {
-	c.batch, c.limit, c.order = b, f.Limit, scan.Resize(c.order, b.Len())
+	c.batch, c.limit, c.order = b, f.Limit, scratch.Resize(c.order, b.Len())
 	c.table.Reset(b.Len(), f.Planes)
 	for first, chunk := range b.chunks() {
 		c.table.Fold(first, chunk, f.Bits)
@@ -116,6 +117,7 @@ func (c *comparer) compare(bucket scan.Span, queries []scan.Span, itself bool) {
 		queries = append(queries, bucket)
 	}
 	for from := bucket.From; from < bucket.To; from += scan.Lanes {
+		c.out.Poll()
 		tile := scan.Span{From: from, To: min(from+scan.Lanes, bucket.To)}
 		if itself {
 			queries[len(queries)-1].To = tile.To - 1

@@ -19,6 +19,9 @@ func check(t *testing.T, c *jointest.Case, plan join.Candidate, want []jointest.
 	if err != nil {
 		t.Errorf("%s, by %s (%s): %v", c.Name, plan.Algorithm, plan.Detail, err)
 	}
+	if len(want) > 0 && !c.Stops(plan.Scheme) {
+		t.Errorf("%s: %s cannot be interrupted", c.Name, plan.Algorithm)
+	}
 }
 
 func TestEveryAlgorithmAgreesWithTheOracle(t *testing.T) {

@@ -22,8 +22,7 @@ func (m Metric) planNaive(in *join.Input) join.Candidate {
 	sieve, reach := s.bestSieve(pieces, 0, 1, false)
 	whole, _ := s.chain(pieces, 0, sieve.planes, reach)
 	perPair := scan.SecondsPerPair(sieve.planes) + m.measureSeconds(sieve.passed(1, 1), 1, false)
-	c, maxRows := join.PlanNaive(in, float64(m.Width()), perPair)
-	c.CPUSeconds += c.Communication * m.sketchSeconds(&whole)
+	c, maxRows := join.PlanNaive(in, float64(m.Width()), m.sketchSeconds(&whole), perPair)
 	scheme := naiveScheme{m, whole, m.layout(1)}
 	scheme.Shape.MaxRows = maxRows
 	c.Scheme = scheme

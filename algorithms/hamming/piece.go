@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"example.com/simjoin/algorithms/hamming/scan"
+	"example.com/simjoin/internal/scratch"
 )
 
 // A piece is a run of bits with a radius.
@@ -70,7 +71,7 @@ func (k *keyMaker) reset(p *piece, keyBits int) {
 	if p.Radius == 0 {
 		return
 	}
-	k.tables = scan.Resize(k.tables, (p.To+7)/8-p.From/8)
+	k.tables = scratch.Resize(k.tables, (p.To+7)/8-p.From/8)
 	clear(k.tables)
 	for rank, bit := range p.Ranked {
 		// Dealing back and forth gives the weakest bits of one round the strongest of the next.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"example.com/simjoin/algorithms/hamming/scan"
+	"example.com/simjoin/internal/scratch"
 )
 
 // A splitter joins a batch piece by piece. It sorts the values into buckets by a short key of the piece, and compares
@@ -26,7 +27,7 @@ func (s *splitter) joinPiece(b *batch, pieces []piece, index int) {
 	p := &pieces[index]
 	keyBits, _ := s.bestKeyBits(p, b.shape(), math.Inf(1))
 	s.keyMaker.reset(p, keyBits)
-	s.keys = scan.Resize(s.keys, b.Len())
+	s.keys = scratch.Resize(s.keys, b.Len())
 	s.sketch(b, &p.Chain, func(first int, chunk scan.Strings) { s.keyMaker.fill(s.keys[first:], chunk) })
 
 	var neighbours []uint64
@@ -44,7 +45,7 @@ func (s *splitter) joinPiece(b *batch, pieces []piece, index int) {
 // others within the radius. The pairs within a bucket that has more than largePairs are left for the caller.
 func (s *splitter) joinBuckets(count int, neighbours []uint64, largePairs float64) (large []*batch) {
 	fewStarts, restStarts := s.sort(count)
-	s.queries = scan.Resize(s.queries, len(neighbours)+2)
+	s.queries = scratch.Resize(s.queries, len(neighbours)+2)
 	for key := range count {
 		bucket, twin := span(restStarts, key), scan.Span{}
 		if !s.batch.self {
@@ -92,7 +93,7 @@ func (s *splitter) sort(count int) (fewStarts, restStarts []uint32) {
 	if !s.batch.self {
 		offset = count
 	}
-	s.starts = scan.Resize(s.starts, offset+count+2)
+	s.starts = scratch.Resize(s.starts, offset+count+2)
 	clear(s.starts)
 	few, rest := s.batch.sides()
 	countKeys(s.starts[2:], s.keys[few.From:few.To])

@@ -143,7 +143,7 @@ func (w *blockedWorker) reduceBlock(cell int, rows []keyedRow, g *Group, out *Ma
 	if !g.Self && (w.group.Left == 0 || w.group.Left == len(rows)) {
 		return
 	}
-	w.matches.Work = out.Work
+	w.matches.Work, w.matches.Stopped = out.Work, out.Stopped
 	// A refusal by out passes through this call as its error.
 	err := w.matches.Reduce(w.inner, cell, &w.group, func(batch []Match) error {
 		for _, m := range batch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/gob"
+	"iter"
 	"math/bits"
 	"slices"
 )
@@ -75,6 +76,23 @@ type keyedRow struct {
 	row int
 }
 
+// byKey sorts rows, and yields those of each key.
+func byKey(rows []keyedRow) iter.Seq[[]keyedRow] {
+	slices.SortFunc(rows, func(a, b keyedRow) int { return cmp.Compare(a.key, b.key) })
+	return func(yield func([]keyedRow) bool) {
+		for rest := rows; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n].key == rest[0].key {
+				n++
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
 type keyedWorker struct {
 	keyer   Keyer
 	cells   int
@@ -99,22 +117,16 @@ func (w *keyedWorker) Reduce(_ int, g *Group, out *Matches) {
 	for i := range g.Len() {
 		w.rows = append(w.rows, keyedRow{binary.LittleEndian.Uint64(g.At(i)), i})
 	}
-	slices.SortFunc(w.rows, func(a, b keyedRow) int { return cmp.Compare(a.key, b.key) })
-	for rest := w.rows; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].key == rest[0].key {
-			n++
+	for rows := range byKey(w.rows) {
+		if out.Keys++; len(rows) > 1 {
+			w.reduceKey(rows, g, out)
 		}
-		out.Keys++
-		if n > 1 {
-			w.reduceKey(rest[:n], g, out)
-		}
-		rest = rest[n:]
 	}
 }
 
 func (w *keyedWorker) reduceKey(rows []keyedRow, g *Group, out *Matches) {
 	for k, a := range rows[:w.homesFirst(rows, g)] {
+		out.Poll()
 		for _, b := range rows[k+1:] {
 			if !g.Wants(a.row, b.row) {
 				continue

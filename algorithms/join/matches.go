@@ -17,6 +17,9 @@ type Work struct {
 // Matches receives the output of a reducer, which also adds to its Work.
 type Matches struct {
 	Work
+	// Stopped, if set, returns an error once the reducer is to give up.
+	Stopped func() error
+
 	held []Match
 	sink func([]Match) error
 }
@@ -31,6 +34,15 @@ func (m *Matches) Add(i, j int, score uint64) {
 	m.held = append(m.held, Match{uint32(i), uint32(j), score})
 	if len(m.held) >= matchBatch {
 		m.flush()
+	}
+}
+
+// Poll ends the reducer if it has been stopped. It takes a few nanoseconds: call it in any loop that can run for long.
+func (m *Matches) Poll() {
+	if m.Stopped != nil {
+		if err := m.Stopped(); err != nil {
+			panic(refusal{err})
+		}
 	}
 }
 

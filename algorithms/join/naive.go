@@ -19,9 +19,9 @@ func (NaiveMap) Map(values *Values, out *Routes) {
 	}
 }
 
-// PlanNaive forecasts the Naive algorithm, given the mean size of a value and the time to test one pair. It returns the
-// candidate without its scheme, whose [Layout] must have one cell and the returned MaxRows.
-func PlanNaive(in *Input, valueBytes, secondsPerPair float64) (c Candidate, maxRows int) {
+// PlanNaive forecasts the Naive algorithm, given the mean size of a value, the time for a reducer to get one ready and
+// the time to test a pair. It returns the candidate without its scheme, whose [Layout] must have one cell and the returned MaxRows.
+func PlanNaive(in *Input, valueBytes, secondsPerRow, secondsPerPair float64) (c Candidate, maxRows int) {
 	const (
 		groupSeconds = 0.002 // less work than this is not worth a group
 		enoughGroups = 200   // to balance the cores of one machine
@@ -31,7 +31,7 @@ func PlanNaive(in *Input, valueBytes, secondsPerPair float64) (c Candidate, maxR
 	compare := in.Pairs() * secondsPerPair
 	groups := min(compare/groupSeconds, max(enoughGroups, compare))
 	_, copySeconds := ShuffleCost(records, valueBytes)
-	affordable := max(compare/10/copySeconds, fewBuckets)
+	affordable := max(compare/10/(copySeconds+records*secondsPerRow), fewBuckets)
 	buckets := math.Ceil(max(min(math.Sqrt(2*groups), affordable), 2*records*valueBytes/in.GroupBytes(), 1))
 	rows := math.Ceil(records / buckets)
 
@@ -44,6 +44,6 @@ func PlanNaive(in *Input, valueBytes, secondsPerPair float64) (c Candidate, maxR
 	c.Detail = fmt.Sprintf("buckets of %.0f records", rows)
 	c.ReducerCost = in.Pairs()
 	c.ShuffleBytes, c.CPUSeconds = ShuffleCost(c.Communication, valueBytes)
-	c.CPUSeconds += compare
+	c.CPUSeconds += compare + c.Communication*secondsPerRow
 	return c, int(rows)
 }

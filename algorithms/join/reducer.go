@@ -13,6 +13,8 @@ type Goal struct {
 	// Best, if not 0, asks for that many nearest partners of each left record, or in a self-join of each record.
 	// Reducers then yield the best of their own group, for [KeepBest] to merge.
 	Best int
+	// Count asks only for the number of pairs. Reducers then reserve them, and yield none.
+	Count bool
 }
 
 // An Outlet takes the pairs of a [Reducer].
@@ -58,6 +60,8 @@ func (r *Reducer) Reduce(cell int, g *Group, places []uint64) error {
 	switch {
 	case r.goal == Goal{} && !r.classes.Collapsed():
 		take = r.translate
+	case r.goal.Count:
+		take = func([]Match) {}
 	case r.goal.Groups:
 		take = r.link
 		r.rowSets.Reset(rows)

@@ -37,6 +37,9 @@ func checkAll(t *testing.T, c jointest.Case) int {
 			if err != nil {
 				t.Errorf("%s, by %s (%s): %v", c.Name, plan.Algorithm, plan.Detail, err)
 			}
+			if k == 0 && len(want) > 0 && !c.Stops(plan.Scheme) {
+				t.Errorf("%s: %s cannot be interrupted", c.Name, plan.Algorithm)
+			}
 		}
 	}
 	return len(want)
@@ -125,6 +128,19 @@ func TestItemsWithEqualHashesStayDifferent(t *testing.T) {
 		encoder.SetHashOfLongItems(func(item []byte) uint64 { return join.Mix(uint64(item[len(item)-1] % 4)) })
 		c := setstest.Self("colliding items", m, bags)
 		c.Left = setstest.Encode(encoder, bags)
+		checkAll(t, c)
+	}
+}
+
+// Only a group of many rows makes the sweep try several widths of bitmap.
+func TestLargeGroups(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for round, measure := range []string{"jaccard", "cosine", "overlap", "weighted", "containment", "hamming"} {
+		m, bags := metricFor(measure, "0.75", 80), setstest.Clusters(rng, 330, 12, 80)
+		c := setstest.Self("large", m, bags)
+		if round%2 == 0 {
+			c = setstest.Across("large", m, bags[:100], bags[100:])
+		}
 		checkAll(t, c)
 	}
 }

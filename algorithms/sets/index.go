@@ -66,6 +66,7 @@ func (w *prefixWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
 		for n < len(rest) && rest[n].row == rest[0].row {
 			n++
 		}
+		out.Poll()
 		w.found = w.found[:0]
 		sieve := w.sieve(int(rest[0].row))
 		for _, e := range rest[:n] {

@@ -3,8 +3,11 @@ package sets
 import (
 	"encoding/gob"
 	"fmt"
+	"math"
 
+	"example.com/simjoin/algorithms/internal/sweep"
 	"example.com/simjoin/algorithms/join"
+	"example.com/simjoin/internal/scratch"
 )
 
 func init() { gob.Register(lengthScheme{}) }
@@ -21,21 +24,24 @@ func (s lengthScheme) Layout() join.Layout {
 	return join.Layout{Cells: s.Bands.cells(), ScoreBytes: scoreBytes, MaxRows: s.MaxRows}
 }
 
-func (s lengthScheme) NewWorker() join.Worker {
-	return &lengthWorker{bands: s.Bands, rows: rows{verifier: newVerifier(s.Metric)}}
+func (s lengthScheme) NewWorker() join.Worker { return s.newWorker() }
+
+func (s lengthScheme) newWorker() *lengthWorker {
+	w := &lengthWorker{bands: s.Bands, verifier: newVerifier(s.Metric)}
+	w.sweeper.Measure = w
+	return w
 }
 
+// lengthWorker is a [sweep.Measure] whose sketches are the bitmaps of the sets.
 type lengthWorker struct {
-	rows
-	bands bands
-	sides [2]window
-}
+	verifier
+	bands   bands
+	sweeper sweep.Sweeper
+	sorter  sweep.Sorter
 
-// A window lists the rows of one side that the reducer has passed. Those before start are too small for the rest.
-type window struct {
-	rows    []int
-	bitmaps []uint64
-	start   int
+	sets     []set
+	lightest float64 // the least weight of a token
+	heft     float64 // the mean weight
 }
 
 func (w *lengthWorker) Map(values *join.Values, out *join.Routes) {
@@ -48,44 +54,77 @@ func (w *lengthWorker) Map(values *join.Values, out *join.Routes) {
 
 func (w *lengthWorker) Reduce(cell int, g *join.Group, out *join.Matches) {
 	_, ceiling := w.bands.ofCell(cell)
-	w.load(g)
 	out.Keys++
-	for side, past := range w.sides {
-		w.sides[side] = window{rows: past.rows[:0], bitmaps: past.bitmaps[:0]}
+	w.sets = scratch.Resize(w.sets, g.Len())
+	for id := range w.sets {
+		w.sets[id].parse(g.At(id))
 	}
-	for k := range w.all {
-		large, sieve := &w.all[k], w.sieve(k)
-		own, others := &w.sides[0], &w.sides[0]
-		if !g.Self {
-			own, others = &w.sides[count(large.id >= g.Left)], &w.sides[count(large.id < g.Left)]
-		}
-		for others.start < len(others.rows) && w.all[others.rows[others.start]].size < w.smallest(large.size) {
-			others.start++
-		}
-		candidates := others.rows[others.start:]
-		out.Comparisons += int64(len(candidates))
-		for i := range w.scanner.Near(others.bitmaps[others.start:], sieve.bitmap, sieve.limit(w.smallest(large.size), large.size)) {
-			if small := &w.all[candidates[i]]; !sieve.rejects(w.outlines[candidates[i]]) && !w.rejectsWide(&sieve, small, large) {
-				if score, ok := w.verify(&small.set, &large.set, 0, 0); ok {
-					out.Add(small.id, large.id, score)
-				}
-			}
-		}
-		if large.size < ceiling {
-			own.rows, own.bitmaps = append(own.rows, k), append(own.bitmaps, sieve.bitmap)
+	w.sweeper.Sweep(g, w.weigh(), ceiling, out)
+}
+
+// weigh looks over the sets, and returns them in order of size.
+func (w *lengthWorker) weigh() []sweep.Row {
+	w.lightest, w.heft = math.Inf(1), 0
+	for id := range w.sets {
+		x := &w.sets[id]
+		w.lightest = min(w.lightest, x.lightest())
+		w.heft += x.size / float64(len(x.codes)) / float64(len(w.sets))
+	}
+	return w.sorter.Sort(len(w.sets), func(id int) float64 { return w.sets[id].size })
+}
+
+func (w *lengthWorker) Smallest(size float64) float64 { return w.smallest(size) }
+
+func (*lengthWorker) Kinds() int { return 1 }
+
+func (w *lengthWorker) Features(spare []uint32, _, id int) []uint32 {
+	codes := w.sets[id].codes
+	features := scratch.Resize(spare, len(codes))
+	for i, code := range codes {
+		features[i] = uint32(code)
+	}
+	return features
+}
+
+// Limit takes the greatest spread, which is linear in both sizes and so lies at a corner.
+func (w *lengthWorker) Limit(_ int, small, large sweep.Range) float64 {
+	return max(w.spread(small.Least, large.Least), w.spread(small.Least, large.Most),
+		w.spread(small.Most, large.Least), w.spread(small.Most, large.Most)) / w.lightest
+}
+
+func (w *lengthWorker) Seconds(size float64) (sketch, decide float64) {
+	const secondsPerFlip = 2e-9
+	return secondsPerFlip * size / w.heft, secondsPerMerge(size / w.heft)
+}
+
+func (w *lengthWorker) Decide(large int, smaller []int, out *join.Matches) {
+	out.Poll()
+	for _, small := range smaller {
+		if score, ok := w.verify(&w.sets[small], &w.sets[large], 0, 0); ok {
+			out.Add(small, large, score)
 		}
 	}
 }
 
+// sweepCost forecasts the reducer.
+func (m Metric) sweepCost(s *sample) sweep.Cost {
+	w := lengthScheme{Metric: m}.newWorker()
+	w.sets = s.sets
+	cost := w.sweeper.Forecast(w.weigh())
+	cost.PerRow += secondsPerRow
+	return cost
+}
+
 func (m Metric) planNaive(s *sample) join.Candidate {
-	c, maxRows := join.PlanNaive(s.Input, s.bytes, s.secondsPerPair(m.bound()))
+	cost := m.sweepCost(s)
+	c, maxRows := join.PlanNaive(s.Input, s.bytes, cost.PerRow, cost.PerPair)
 	c.Scheme = lengthScheme{m, bands{}.add(0, 1), maxRows}
 	return c
 }
 
 func (m Metric) planLength(s *sample) join.Candidate {
-	b := m.bound()
-	c, maxRows := join.PlanNaive(s.Input, s.bytes, s.secondsPerPair(b))
+	b, cost := m.bound(), m.sweepCost(s)
+	c, maxRows := join.PlanNaive(s.Input, s.bytes, cost.PerRow, cost.PerPair)
 	scheme := lengthScheme{Metric: m, MaxRows: maxRows}
 	for _, floor := range s.floors(b) {
 		scheme.Bands = scheme.Bands.add(floor, 1)
@@ -107,6 +146,6 @@ func (m Metric) planLength(s *sample) join.Candidate {
 	}
 	c.Scheme, c.Detail = scheme, fmt.Sprintf("%.0f bands of sizes", c.Reducers)
 	c.ReducerCost = float64(fitting) * s.pairScale()
-	s.price(&c, c.Communication*s.bytes, c.ReducerCost*s.secondsPerPair(b))
+	s.price(&c, c.Communication*s.bytes, c.Communication*cost.PerRow+s.Pairs()*cost.PerPair)
 	return c
 }

@@ -96,8 +96,7 @@ func (r *ranker) rank(s *set) *set {
 		early += count(code <= r.frequent)
 	}
 	r.late = late[:len(codes)-early]
-	slices.Sort(r.late)
-	copy(codes[early:], r.late)
+	sortInto(codes[early:], r.late)
 
 	r.ranked = *s
 	r.ranked.codes = codes
@@ -105,6 +104,23 @@ func (r *ranker) rank(s *set) *set {
 		r.moveWeights(s, early)
 	}
 	return &r.ranked
+}
+
+// sortInto sorts distinct codes. Up to a few dozen, counting the smaller ones for each is quicker than guessing branches.
+func sortInto(dst, codes []uint64) {
+	const few = 32
+	if len(codes) > few {
+		slices.Sort(dst[:copy(dst, codes)])
+		return
+	}
+	for _, code := range codes {
+		var smaller uint64
+		for _, other := range codes {
+			_, less := bits.Sub64(other, code, 0)
+			smaller += less
+		}
+		dst[smaller] = code
+	}
 }
 
 func (r *ranker) moveWeights(s *set, early int) {
@@ -115,7 +131,7 @@ func (r *ranker) moveWeights(s *set, early int) {
 			r.weights[next] = s.weights[i]
 			next++
 		} else {
-			k, _ := slices.BinarySearch(r.late, code)
+			k, _ := slices.BinarySearch(r.ranked.codes[early:], code)
 			r.weights[early+k] = s.weights[i]
 		}
 	}

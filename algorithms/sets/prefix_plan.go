@@ -23,10 +23,11 @@ func (m Metric) planPrefix(s *sample) join.Candidate {
 	}
 	lists := s.forecastLists(b, scheme.Order)
 	c.Reducers, c.ReducerCost = lists.keys, lists.pairs
-	const secondsPerKey, secondsPerEntry = 20e-9, 2e-9
+	const secondsPerRank, secondsPerKey, secondsPerEntry = 20e-9, 30e-9, 3e-9
 	perPair := s.secondsPerPair(b)
 	// A pair that shares several tokens goes past the scan only once.
-	s.price(&c, bytes, lists.probes*secondsPerKey+lists.pairs*min(perPair, secondsPerEntry)+min(lists.pairs, s.Pairs())*perPair)
+	s.price(&c, bytes, s.Records()*s.tokens*secondsPerRank+lists.probes*secondsPerKey+
+		lists.pairs*min(perPair, secondsPerEntry)+min(lists.pairs, s.Pairs())*perPair)
 	c.MapCost = lists.probes / max(s.Records(), 1)
 	c.Detail = fmt.Sprintf("%d cells, %.1f copies of a set", used, c.Communication/max(s.Records(), 1))
 

@@ -1,10 +1,10 @@
 package sets
 
 import (
-	"cmp"
+	"math"
 	"math/bits"
-	"slices"
 
+	"example.com/simjoin/algorithms/internal/sweep"
 	"example.com/simjoin/algorithms/join"
 	"example.com/simjoin/algorithms/sets/internal/bitmaps"
 	"example.com/simjoin/internal/scratch"
@@ -35,54 +35,23 @@ type rows struct {
 	lightest float64 // the least weight of a token
 	wide     []uint64
 	scanner  bitmaps.Scanner
-	bySize   []sized
-	sorted   []sized
-}
-
-type sized struct {
-	size float64
-	id   int
+	sorter   sweep.Sorter
 }
 
 func (r *rows) load(g *join.Group) {
-	r.sortBySize(g)
 	r.all = scratch.Resize(r.all, g.Len())
-	r.outlines, r.wide, r.lightest = r.outlines[:0], r.wide[:0], 1
-	for k, s := range r.sorted {
+	r.outlines, r.wide, r.lightest = r.outlines[:0], r.wide[:0], math.Inf(1)
+	for k, s := range r.sorter.Sort(g.Len(), func(id int) float64 { return Size(g.At(id)) }) {
 		x := &r.all[k]
-		x.parse(g.At(s.id))
-		x.id, x.words = s.id, 0
+		x.parse(g.At(s.ID))
+		x.id, x.words = s.ID, 0
 		var bitmap uint64
 		for _, code := range x.codes {
 			bitmap ^= 1 << (code >> 1 & 63)
 		}
 		r.outlines = append(r.outlines, outline{bitmap, x.size})
-		if x.weights != nil {
-			r.lightest = min(r.lightest, slices.Min(x.weights))
-		}
+		r.lightest = min(r.lightest, x.lightest())
 	}
-}
-
-// sortBySize counts the common small sizes into place, which leaves little for the comparison sort.
-func (r *rows) sortBySize(g *join.Group) {
-	const counted = 63
-	var starts [counted + 2]int
-	r.bySize = r.bySize[:0]
-	for id := range g.Len() {
-		size := Size(g.At(id))
-		r.bySize = append(r.bySize, sized{size, id})
-		starts[int(min(size, counted))+1]++
-	}
-	for k := range counted {
-		starts[k+1] += starts[k]
-	}
-	r.sorted = scratch.Resize(r.sorted, g.Len())
-	for _, s := range r.bySize {
-		next := &starts[int(min(s.size, counted))]
-		r.sorted[*next] = s
-		*next++
-	}
-	slices.SortFunc(r.sorted, func(a, b sized) int { return cmp.Compare(a.size, b.size) })
 }
 
 // A sieve is the bitmap filter of one set against smaller ones.

@@ -59,21 +59,23 @@ func (s *sample) secondsPerPair(b bound) (seconds float64) {
 		tokens := float64(len(x.codes))
 		switch words := b.wideWords(x.size, x.size/tokens, len(x.codes)); {
 		case x != other && weightedOverlap(x, other, 0, 0, need) >= need:
-			seconds += s.secondsPerMerge()
+			seconds += secondsPerMerge(s.tokens)
 		case words > 1:
 			seconds += 3e-9 + 0.5e-9*float64(words)
 		case b.spread(x.size, x.size)*tokens/x.size > 32:
-			seconds += s.secondsPerMerge()
+			seconds += secondsPerMerge(s.tokens)
 		}
 	}
 	return secondsPerScan + seconds/quantiles
 }
 
-func (s *sample) secondsPerMerge() float64 { return 20e-9 + 2e-9*s.tokens }
+func secondsPerMerge(tokens float64) float64 { return 20e-9 + 2e-9*tokens }
+
+// The time for a reducer to get a row ready.
+const secondsPerRow, secondsPerByte = 30e-9, 0.5e-9
 
 // price completes a forecast, given the bytes of the values that are shuffled and the time to compare them.
 func (s *sample) price(c *join.Candidate, bytes, compareSeconds float64) {
-	const secondsPerRow, secondsPerByte = 30e-9, 0.5e-9 // for a reducer to get ready
 	c.MapCost = c.Communication / max(s.Records(), 1)
 	c.ShuffleBytes, c.CPUSeconds = join.ShuffleCost(c.Communication, bytes/max(c.Communication, 1))
 	c.CPUSeconds += c.Communication*secondsPerRow + bytes*secondsPerByte + compareSeconds

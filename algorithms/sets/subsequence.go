@@ -106,7 +106,7 @@ func (m Metric) planSubsequence(s *sample) (join.Candidate, error) {
 	c.ReducerCost, hottest = rule.forecastPairs(s)
 	c.Reducers = max(c.Communication-c.ReducerCost, 1)
 	const secondsPerKey = 150e-9
-	s.price(&c, bytes, c.Communication*secondsPerKey+c.ReducerCost*s.secondsPerMerge())
+	s.price(&c, bytes, c.Communication*secondsPerKey+c.ReducerCost*secondsPerMerge(s.tokens))
 	c.Detail = fmt.Sprintf("subsets of sets of up to %.0f tokens", rule.Limit)
 	cells := join.CellsFor(c.ShuffleBytes)
 	maxRows := s.maxRows(&c, hottest, c.Communication/float64(cells))

@@ -3,6 +3,7 @@ package sets
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"unsafe"
 
 	"example.com/simjoin/internal/blocks"
@@ -64,6 +65,13 @@ func (s *set) weight(i int) float64 {
 		return 1
 	}
 	return s.weights[i]
+}
+
+func (s *set) lightest() float64 {
+	if s.weights == nil {
+		return 1
+	}
+	return slices.Min(s.weights)
 }
 
 // cutName reads the first entry of what is left of s.names. At the end, the name is nil.

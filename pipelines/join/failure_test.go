@@ -5,7 +5,9 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"math/big"
 	"os"
 	"path/filepath"
 	"strings"
@@ -90,5 +92,24 @@ func TestWaitingForAReaderCanBeInterrupted(t *testing.T) {
 	_, err := join.Run(ctx, beamtest.Direct, comparison, o)
 	if left, _ := filepath.Glob(filepath.Join(o.WorkDir, "*")); !errors.Is(err, context.Canceled) || len(left) > 0 {
 		t.Errorf("got %v, and the files %v; want it cancelled, and none", err, left)
+	}
+}
+
+func TestDenseInputIsCountedBeforeAnyPairIsMade(t *testing.T) {
+	const values = 2000
+	var text strings.Builder
+	for a := range values {
+		fmt.Fprintf(&text, "%0512x\n", new(big.Int).Lsh(big.NewInt(1), uint(a)))
+	}
+	o := linesJob(t, text.String())
+	o.MaxPairs = values*(values-1)/2 - 1
+	_, err := join.Run(t.Context(), beamtest.Direct, comparison, o)
+	wantRefusal(t, o, err, "1,999,000 pairs", "--groups")
+
+	// With one more record, the sample is as dense, and the result just fits.
+	o.MaxPairs++
+	o.Input.Paths = append(o.Input.Paths, linesJob(t, strings.Repeat("f", 512)+"\n").Input.Paths...)
+	if summary, err := join.Run(t.Context(), beamtest.Direct, comparison, o); err != nil || summary.Rows != o.MaxPairs {
+		t.Errorf("got %v, %v; want %d pairs", summary, err, o.MaxPairs)
 	}
 }

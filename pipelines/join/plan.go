@@ -1,8 +1,10 @@
 package join
 
 import (
+	"context"
 	"fmt"
-	"math"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"example.com/simjoin/algorithms/join"
 	"example.com/simjoin/pipelines/job"
@@ -37,18 +39,7 @@ func (j *joinJob) makePlan() (err error) {
 		return fmt.Errorf("%s, over the limit of %g hours: leave out --algorithm, or raise --max_cpu_hours", j.forecast(), j.MaxCPUHours)
 	}
 	if j.runner.Local() {
-		if err := j.fitInMemory(forced); err != nil {
-			return err
-		}
-	}
-	if j.Groups || j.Best > 0 || j.across() {
-		return nil
-	}
-	// The start of a compressed file says nothing of the rest, which may be sorted.
-	whole := j.sampled[0].Sample
-	if copies := commonestValue(j.sample) * float64(whole.Covered) / float64(max(whole.Records, 1)); j.plan.CheckPairs(pairsAmong(0.8*copies)) != nil {
-		return fmt.Errorf("about %s records have the same value, which makes %s pairs, and the limit is %s%s",
-			job.Commas(int64(copies)), job.Commas(pairsAmong(copies)), job.Commas(j.plan.MaxPairs), j.plan.Advice)
+		return j.fitInMemory(forced)
 	}
 	return nil
 }
@@ -83,20 +74,26 @@ func (j *joinJob) fitInMemory(forced bool) error {
 	return nil
 }
 
-// commonestValue estimates how many records hold the commonest value, or returns 0 unless the sample leaves no doubt.
-func commonestValue(in *join.Input) float64 {
-	const clearShare, clearHits = 0.1, 200
-	hits, most := map[string]int{}, 0
-	// The sample is shuffled, so its start will do.
-	n := min(in.Sample.Len(), 2000)
-	for i := range n {
-		hits[string(in.Sample.At(i))]++
-		most = max(most, hits[string(in.Sample.At(i))])
+// countFirst spares a join that seems to have too many pairs from filling memory or disk before it is refused. The sample
+// may mislead, so it only decides whether to count: a run that makes no pairs, and ends as soon as they pass the limit.
+func (j *joinJob) countFirst(ctx context.Context) error {
+	if !j.seemsTooDense() {
+		return nil
 	}
-	if most < clearHits || float64(most) < clearShare*float64(n) {
-		return 0
+	plan, packing := *j.plan, *j.packing
+	plan.Goal.Count, packing.Labels = true, [2]bool{}
+	report, err := job.Run(ctx, j.runner, j.folder, func(s beam.Scope) ([]beam.PCollection, error) {
+		packed, _, _ := job.Read(s, j.input, &packing)
+		_, tallies, err := skeleton.Blocks(s, packed, &plan)
+		return []beam.PCollection{tallies}, err
+	})
+	if err != nil {
+		return err
 	}
-	return in.Records() * float64(most) / float64(n)
+	return j.plan.CheckPairs(report.Counts[skeleton.CountPairs])
 }
 
-func pairsAmong(records float64) int64 { return int64(min(records*(records-1)/2, math.MaxInt64/2)) }
+func (j *joinJob) seemsTooDense() bool {
+	const cheapPairs = 1 << 20 // quicker to make than to count first
+	return !j.Groups && j.Best == 0 && j.plan.MaxPairs > cheapPairs && join.ExceedsPairs(j.plan.Scheme, j.sample, j.plan.MaxPairs)
+}

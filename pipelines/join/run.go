@@ -1,7 +1,6 @@
 package join
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,7 +36,13 @@ func Run(ctx context.Context, runner job.Runner, comparison Comparison, options 
 	if j.Explain {
 		return j.explain()
 	}
-	if err := cmp.Or(j.makeTables(), j.makePlan()); err != nil {
+	if err := j.makeTables(); err != nil {
+		return nil, err
+	}
+	if err := j.makePlan(); err != nil {
+		return nil, err
+	}
+	if err := j.countFirst(ctx); err != nil {
 		return nil, err
 	}
 	report, err := job.Run(ctx, runner, folder, j.build)

@@ -79,6 +79,8 @@ func (j *joinJob) explain() (*Summary, error) {
 	s.Explanation = &Explanation{Records: int64(j.sample.Records()), Candidates: join.Survey(j.metric, j.sample)}
 	if refusal != nil {
 		s.Refusal = refusal.Error()
+	} else if j.seemsTooDense() {
+		s.Refusal = fmt.Sprintf("if the sample is typical, the result has more pairs than the limit of %s%s", job.Commas(j.plan.MaxPairs), j.plan.Advice)
 	}
 	return s, nil
 }

@@ -38,9 +38,10 @@ func (fn *reduceFn) Setup() (err error) {
 func (fn *reduceFn) StartBundle(ctx context.Context, _, _ func([]byte)) {
 	fn.groups, fn.reserved = 0, new(atomic.Int64)
 	fn.crew = pool.New[*reducer, []byte](ctx, func() *reducer {
-		r := &reducer{plan: fn.plan, reserved: fn.reserved, stopped: fn.crew.Err}
+		r := &reducer{plan: fn.plan, reserved: fn.reserved}
 		r.format = fn.plan.PairFormat()
 		r.Reducer = join.NewReducer(fn.plan.Scheme, fn.plan.Goal, fn.plan.Grouping.Across, r)
+		r.Stopped = fn.crew.Err
 		return r
 	})
 }
@@ -82,7 +83,6 @@ type reducer struct {
 	pairPacker
 	plan     *Plan
 	reserved *atomic.Int64
-	stopped  func() error
 
 	group  join.Group
 	places []uint64
@@ -94,7 +94,7 @@ func (r *reducer) Reserve(pairs int64) error {
 	if err := r.plan.CheckPairs(r.reserved.Add(pairs)); err != nil {
 		return err
 	}
-	return r.stopped()
+	return r.Stopped()
 }
 
 func (r *reducer) reduceGroup(group int, rows [][]byte) error {

@@ -21,11 +21,11 @@ func bestLevel() level {
 }
 
 func (t *Table) near(tile int, queries []Span, limit int) int {
-	switch active {
-	case avx512:
+	switch {
+	case active == avx512:
 		return nearAVX512(&t.columns[0], t.stride, t.planes, tile, limit, &queries[0].From, len(queries), &t.hits[0].mask)
-	case avx2:
-		return nearAVX2(&t.columns[0], t.stride, t.planes, tile, min(limit, 0xff), &queries[0].From, len(queries),
+	case active == avx2 && limit < 0xff: // its sums stop there
+		return nearAVX2(&t.columns[0], t.stride, t.planes, tile, limit, &queries[0].From, len(queries),
 			&t.hits[0].mask, &t.scratch[0], &nibbleDistances[0][0])
 	}
 	return t.nearPortable(tile, queries, limit)

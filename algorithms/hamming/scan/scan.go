@@ -58,15 +58,12 @@ type Table struct {
 	scratch           []uint64
 }
 
-// Resize returns a slice of n elements of any value, in the memory of s if that is enough.
-func Resize[T any](s []T, n int) []T { return scratch.Resize(s, n) }
-
 // Reset makes room for n sketches, which are numbered from 0 and have no position until they are arranged.
 func (t *Table) Reset(n, planes int) {
 	// The kernels read a whole tile past the end. An odd number of cache lines keeps the planes in different cache sets.
 	t.planes, t.stride = planes, ((n/Lanes+2)|1)*Lanes
-	t.sketches, t.columns = Resize(t.sketches, t.stride*planes), Resize(t.columns, t.stride*planes)
-	t.hits, t.scratch = Resize(t.hits, n+1), Resize(t.scratch, planes*(Lanes+Burst))
+	t.sketches, t.columns = scratch.Resize(t.sketches, t.stride*planes), scratch.Resize(t.columns, t.stride*planes)
+	t.hits, t.scratch = scratch.Resize(t.hits, n+1), scratch.Resize(t.scratch, planes*(Lanes+Burst))
 }
 
 // Fold sketches the selected bits of some strings, under the numbers from first on. It passes over them once for each
@@ -101,6 +98,13 @@ func foldHalves(low, high []uint32, words []uint64, step int, mask uint64) {
 	}
 }
 
+// Set gives sketch i its planes.
+func (t *Table) Set(i int, planes []uint32) {
+	for plane, word := range planes {
+		t.sketches[plane*t.stride+i] = word
+	}
+}
+
 // Arrange puts sketch order[i] at position i.
 func (t *Table) Arrange(order []uint32) {
 	for plane := range t.planes {
@@ -112,8 +116,8 @@ func (t *Table) Arrange(order []uint32) {
 }
 
 // Near compares a tile of at most [Lanes] rows with the queries, which are arranged spans that are not empty and do not
-// overlap. It returns every pair within the limit whose query comes before its row, and may add others if the limit is
-// above 254. The result is valid until the next call.
+// overlap. It returns every pair within the limit whose query comes before its row.
+// The result is valid until the next call.
 func (t *Table) Near(tile Span, queries []Span, limit int) []Hit {
 	if len(queries) == 0 {
 		return nil

@@ -59,7 +59,7 @@ func TestEveryKernelFindsTheNearSketches(t *testing.T) {
 			spans = append(spans, span)
 			for query := span.From; query < span.To; query++ {
 				for row := max(tile.From, query+1); row < tile.To; row++ {
-					if sketchDistance(at(query), at(row), planes) <= limit || limit > 254 {
+					if sketchDistance(at(query), at(row), planes) <= limit {
 						want = append(want, [2]uint32{query, row})
 					}
 				}
@@ -72,9 +72,6 @@ func TestEveryKernelFindsTheNearSketches(t *testing.T) {
 					got = append(got, [2]uint32{query, row})
 				}
 			}
-			want := slices.DeleteFunc(slices.Clone(want), func(p [2]uint32) bool {
-				return sketchDistance(at(p[0]), at(p[1]), planes) > limit && !slices.Contains(got, p)
-			})
 			if !slices.Equal(got, want) {
 				t.Fatalf("%s, %d planes, limit %d, tile %v, spans %v:\n got %v\nwant %v", name, planes, limit, tile, spans, got, want)
 			}

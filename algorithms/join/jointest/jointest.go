@@ -3,6 +3,8 @@ package jointest
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -80,7 +82,15 @@ func Check(got, want []Pair) error {
 
 // Run joins a case in memory, with no cutting of cells and no collapsing of equal values. The scheme is serialised
 // first, as it would be for a worker.
-func (c *Case) Run(scheme join.Scheme) ([]Pair, join.Work, error) {
+func (c *Case) Run(scheme join.Scheme) ([]Pair, join.Work, error) { return c.run(scheme, nil) }
+
+// Stops reports whether a scheme's reducer gives up when it is told to, without waiting for a batch of pairs.
+func (c *Case) Stops(scheme join.Scheme) bool {
+	_, _, err := c.run(scheme, func() error { return context.Canceled })
+	return errors.Is(err, context.Canceled)
+}
+
+func (c *Case) run(scheme join.Scheme, stopped func() error) ([]Pair, join.Work, error) {
 	scheme, err := wire.Decode[join.Scheme](wire.Encode(scheme))
 	if err != nil {
 		return nil, join.Work{}, err
@@ -98,7 +108,7 @@ func (c *Case) Run(scheme join.Scheme) ([]Pair, join.Work, error) {
 		cells[int(hop.Cell)] = append(cells[int(hop.Cell)], k)
 	}
 	var got []Pair
-	var matches join.Matches
+	matches := join.Matches{Stopped: stopped}
 	for cell, hops := range cells {
 		record := func(row uint32) int { return int(routes.Hops[hops[row]].Record) }
 		slices.SortStableFunc(hops, func(a, b int) int { return cmp.Compare(routes.Hops[a].Record, routes.Hops[b].Record) })

@@ -8,3 +8,8 @@ package signatures
 //
 //go:noescape
 func nextAVX512(words *uint64, stride int, n int, symbols *uint64, grams *[4]uint64, mostSymbols int, mostGrams int) int
+
+// nextAVX2 returns the index of the first signature that passes, or some index from n on.
+//
+//go:noescape
+func nextAVX2(words *uint64, stride int, n int, symbols *uint64, grams *[4]uint64, mostSymbols int, mostGrams int) int

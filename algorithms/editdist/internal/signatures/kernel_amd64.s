@@ -8,41 +8,48 @@
 // Requires: AVX, AVX512F, AVX512VPOPCNTDQ
 TEXT ·nextAVX512(SB), NOSPLIT, $0-64
 	MOVQ         stride+8(FP), AX
-	MOVQ         n+16(FP), CX
-	MOVQ         grams+32(FP), DX
-	MOVQ         words+0(FP), BX
-	MOVQ         symbols+24(FP), SI
-	VPBROADCASTQ (SI), Z0
+	MOVQ         grams+32(FP), CX
+	MOVQ         words+0(FP), DX
+	MOVQ         symbols+24(FP), BX
+	VMOVQ        (BX), X0
+	VPBROADCASTQ X0, Z0
+	LEAQ         (DX)(AX*8), BX
+	VMOVQ        (CX), X1
+	VPBROADCASTQ X1, Z1
 	LEAQ         (BX)(AX*8), SI
-	VPBROADCASTQ (DX), Z1
+	VMOVQ        8(CX), X2
+	VPBROADCASTQ X2, Z2
 	LEAQ         (SI)(AX*8), DI
-	VPBROADCASTQ 8(DX), Z2
-	LEAQ         (DI)(AX*8), R8
-	VPBROADCASTQ 16(DX), Z3
-	LEAQ         (R8)(AX*8), AX
-	VPBROADCASTQ 24(DX), Z4
-	MOVQ         mostSymbols+40(FP), DX
-	VPBROADCASTQ DX, Z5
-	MOVQ         mostGrams+48(FP), DX
-	VPBROADCASTQ DX, Z6
-	XORQ         DX, DX
+	VMOVQ        16(CX), X3
+	VPBROADCASTQ X3, Z3
+	LEAQ         (DI)(AX*8), AX
+	VMOVQ        24(CX), X4
+	VPBROADCASTQ X4, Z4
+	MOVQ         mostSymbols+40(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Z5
+	MOVQ         mostGrams+48(FP), CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Z6
+	MOVQ         n+16(FP), CX
+	XORQ         R8, R8
 
 step:
-	VMOVDQU64 (BX)(DX*8), Z7
+	VMOVDQU64 (DX)(R8*8), Z7
 	VPANDNQ   Z0, Z7, Z7
 	VPOPCNTQ  Z7, Z7
-	VMOVDQU64 (SI)(DX*8), Z8
+	VMOVDQU64 (BX)(R8*8), Z8
 	VPANDNQ   Z1, Z8, Z8
 	VPOPCNTQ  Z8, Z8
-	VMOVDQU64 (DI)(DX*8), Z9
+	VMOVDQU64 (SI)(R8*8), Z9
 	VPANDNQ   Z2, Z9, Z9
 	VPOPCNTQ  Z9, Z9
 	VPADDQ    Z9, Z8, Z8
-	VMOVDQU64 (R8)(DX*8), Z9
+	VMOVDQU64 (DI)(R8*8), Z9
 	VPANDNQ   Z3, Z9, Z9
 	VPOPCNTQ  Z9, Z9
 	VPADDQ    Z9, Z8, Z8
-	VMOVDQU64 (AX)(DX*8), Z9
+	VMOVDQU64 (AX)(R8*8), Z9
 	VPANDNQ   Z4, Z9, Z9
 	VPOPCNTQ  Z9, Z9
 	VPADDQ    Z9, Z8, Z8
@@ -51,13 +58,115 @@ step:
 	KMOVW     K1, R9
 	BSFL      R9, R9
 	JNZ       found
-	ADDQ      $0x08, DX
-	CMPQ      DX, CX
+	ADDQ      $0x08, R8
+	CMPQ      R8, CX
 	JLT       step
 	XORQ      R9, R9
 
 found:
-	ADDQ R9, DX
-	MOVQ DX, ret+56(FP)
+	ADDQ R9, R8
+	MOVQ R8, ret+56(FP)
 	VZEROUPPER
 	RET
+
+// func nextAVX2(words *uint64, stride int, n int, symbols *uint64, grams *[4]uint64, mostSymbols int, mostGrams int) int
+// Requires: AVX, AVX2
+TEXT ·nextAVX2(SB), NOSPLIT, $0-64
+	MOVQ           stride+8(FP), AX
+	MOVQ           grams+32(FP), CX
+	MOVQ           words+0(FP), DX
+	MOVQ           symbols+24(FP), BX
+	VMOVQ          (BX), X0
+	VPBROADCASTQ   X0, Y0
+	LEAQ           (DX)(AX*8), BX
+	VMOVQ          (CX), X1
+	VPBROADCASTQ   X1, Y1
+	LEAQ           (BX)(AX*8), SI
+	VMOVQ          8(CX), X2
+	VPBROADCASTQ   X2, Y2
+	LEAQ           (SI)(AX*8), DI
+	VMOVQ          16(CX), X3
+	VPBROADCASTQ   X3, Y3
+	LEAQ           (DI)(AX*8), AX
+	VMOVQ          24(CX), X4
+	VPBROADCASTQ   X4, Y4
+	MOVQ           mostSymbols+40(FP), CX
+	VMOVQ          CX, X5
+	VPBROADCASTQ   X5, Y5
+	MOVQ           mostGrams+48(FP), CX
+	VMOVQ          CX, X6
+	VPBROADCASTQ   X6, Y6
+	VBROADCASTI128 nibbles<>+0(SB), Y7
+	VPBROADCASTQ   nibbles<>+16(SB), Y8
+	VPXOR          Y9, Y9, Y9
+	MOVQ           n+16(FP), CX
+	XORQ           R8, R8
+
+step:
+	VMOVDQU   (DX)(R8*8), Y10
+	VPANDN    Y0, Y10, Y10
+	VPSRLW    $0x04, Y10, Y11
+	VPAND     Y8, Y10, Y10
+	VPSHUFB   Y10, Y7, Y10
+	VPAND     Y8, Y11, Y11
+	VPSHUFB   Y11, Y7, Y11
+	VPADDB    Y11, Y10, Y10
+	VMOVDQU   (BX)(R8*8), Y11
+	VPANDN    Y1, Y11, Y11
+	VPSRLW    $0x04, Y11, Y12
+	VPAND     Y8, Y11, Y11
+	VPSHUFB   Y11, Y7, Y11
+	VPAND     Y8, Y12, Y12
+	VPSHUFB   Y12, Y7, Y12
+	VPADDB    Y12, Y11, Y11
+	VMOVDQU   (SI)(R8*8), Y12
+	VPANDN    Y2, Y12, Y12
+	VPSRLW    $0x04, Y12, Y13
+	VPAND     Y8, Y12, Y12
+	VPSHUFB   Y12, Y7, Y12
+	VPAND     Y8, Y13, Y13
+	VPSHUFB   Y13, Y7, Y13
+	VPADDB    Y13, Y12, Y12
+	VPADDB    Y12, Y11, Y11
+	VMOVDQU   (DI)(R8*8), Y12
+	VPANDN    Y3, Y12, Y12
+	VPSRLW    $0x04, Y12, Y13
+	VPAND     Y8, Y12, Y12
+	VPSHUFB   Y12, Y7, Y12
+	VPAND     Y8, Y13, Y13
+	VPSHUFB   Y13, Y7, Y13
+	VPADDB    Y13, Y12, Y12
+	VPADDB    Y12, Y11, Y11
+	VMOVDQU   (AX)(R8*8), Y12
+	VPANDN    Y4, Y12, Y12
+	VPSRLW    $0x04, Y12, Y13
+	VPAND     Y8, Y12, Y12
+	VPSHUFB   Y12, Y7, Y12
+	VPAND     Y8, Y13, Y13
+	VPSHUFB   Y13, Y7, Y13
+	VPADDB    Y13, Y12, Y12
+	VPADDB    Y12, Y11, Y11
+	VPSADBW   Y9, Y10, Y10
+	VPCMPGTQ  Y5, Y10, Y10
+	VPSADBW   Y9, Y11, Y11
+	VPCMPGTQ  Y6, Y11, Y11
+	VPOR      Y10, Y11, Y10
+	VMOVMSKPD Y10, R9
+	XORL      $0x0f, R9
+	BSFL      R9, R9
+	JNZ       found
+	ADDQ      $0x04, R8
+	CMPQ      R8, CX
+	JLT       step
+	XORQ      R9, R9
+
+found:
+	ADDQ R9, R8
+	MOVQ R8, ret+56(FP)
+	VZEROUPPER
+	RET
+
+DATA nibbles<>+0(SB)/8, $0x0302020102010100
+DATA nibbles<>+8(SB)/8, $0x0403030203020201
+DATA nibbles<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL nibbles<>(SB), RODATA|NOPTR, $24

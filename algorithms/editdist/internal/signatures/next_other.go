@@ -2,8 +2,8 @@
 
 package signatures
 
-// Vectorised reports whether Next takes eight signatures at a step.
-const Vectorised = false
+// SecondsPerTest returns the time to compare two signatures.
+func SecondsPerTest() float64 { return portableSeconds }
 
 // Next returns the first index, of those from from to to-1, of a signature that s is within the loss of. It returns to if
 // there is none.

@@ -1,4 +1,4 @@
-// Package signatures is the innermost loop of Naive and Splitting: one string's signature against many.
+// Package signatures is the innermost loop of Splitting: one string's signature against many.
 package signatures
 
 import "math/bits"
@@ -52,6 +52,8 @@ func (l *List) At(i int) Signature {
 
 // IsZero reports whether signature i is unset, or is that of an empty string.
 func (l *List) IsZero(i int) bool { return l.words[i] == 0 }
+
+const portableSeconds = 2.5e-9
 
 // nextPortable is [List.Next] in plain Go.
 func (l *List) nextPortable(from, to int, s *Signature, most Loss) int {
