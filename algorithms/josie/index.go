@@ -84,8 +84,10 @@ func (x *Index) Fields() paged.Fields {
 	}
 }
 
-func (x *Index) sets() int  { return x.setStarts.Len() - 1 }
-func (x *Index) lists() int { return int(x.runs.At(x.runs.Len() - 1).firstList) }
+func (x *Index) sets() int { return x.setStarts.Len() - 1 }
+
+// lists sizes scratch space, so it does not believe that there are more lists than postings.
+func (x *Index) lists() int { return min(int(x.runs.At(x.runs.Len()-1).firstList), x.postings.Len()) }
 
 // firstOfSize returns the first set that has at least so many values.
 func (x *Index) firstOfSize(size uint32) uint32 {
@@ -163,13 +165,13 @@ func (x *Index) Values() func(set int) []uint64 {
 		byList[next[e.list]] = e.value()
 		next[e.list]++
 	}
-	var values []uint64
+	values := make([]uint64, len(byList))
 	return func(set int) []uint64 {
-		values = values[:0]
+		size := 0 // the bounds of values stop a set that repeats a list
 		for _, list := range x.listsOf(uint32(set), MaxValues) {
-			values = append(values, byList[starts[list]:starts[list+1]]...)
+			size += copy(values[size:size+int(starts[list+1]-starts[list])], byList[starts[list]:])
 		}
-		return slices.Clone(values)
+		return slices.Clone(values[:size])
 	}
 }
 

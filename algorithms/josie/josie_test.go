@@ -2,6 +2,8 @@ package josie
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -26,6 +28,11 @@ func randomSet(random *rand.Rand, largest, vocabulary, twins int) (values []uint
 	}
 	slices.Sort(values)
 	return slices.Compact(values)
+}
+
+func build(sets [][]uint64) *Index {
+	x, _ := Build(context.Background(), sets) // it fails only if the context ends
+	return x
 }
 
 func bruteForce(sets [][]uint64, query []uint64, goal Goal) []Match {
@@ -65,7 +72,7 @@ func TestAnswersAreThoseOfBruteForce(t *testing.T) {
 		if seed%2 == 0 {
 			slices.SortFunc(sets, func(a, b []uint64) int { return len(a) - len(b) })
 		}
-		x := Build(sets)
+		x := build(sets)
 		for range 40 {
 			query := randomSet(random, 4*largest, vocabulary, twins)
 			var goal Goal
@@ -117,7 +124,7 @@ func TestAGlanceNeverPromisesTooMuch(t *testing.T) {
 		sets[i] = append(randomSet(random, 2000, 10_000, 1), span(1, 3)...)
 	}
 	slices.SortFunc(sets, func(a, b []uint64) int { return len(a) - len(b) })
-	x, promised := Build(sets), 0
+	x, promised := build(sets), 0
 	var s Searcher
 	for own := len(sets) - 1; own > len(sets)-12; own-- {
 		goal := Goal{Top: 1 + own%3, SkipFrom: own, SkipTo: own + 1}
@@ -136,7 +143,7 @@ func TestAGlanceNeverPromisesTooMuch(t *testing.T) {
 func TestSetsLargerThanAnyCode(t *testing.T) {
 	sets := [][]uint64{span(1, 600_000), span(2, 600_000), span(1, 1)}
 	var s Searcher
-	s.Load(Build(sets), sets[0])
+	s.Load(build(sets), sets[0])
 	if got, want := s.filter(Goal{Least: 599_999}), []Match{{0, 600_000}, {1, 599_999}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -148,7 +155,7 @@ func TestValuesThatCrowdTheDictionary(t *testing.T) {
 		crowd = append(crowd, 2*i, math.MaxUint64-2*i)
 	}
 	var s Searcher
-	s.Load(Build([][]uint64{crowd}), append([]uint64{1, 151, math.MaxUint64 - 1}, crowd...))
+	s.Load(build([][]uint64{crowd}), append([]uint64{1, 151, math.MaxUint64 - 1}, crowd...))
 	if got := len(s.Shared(0, 2*len(crowd))); got != len(crowd) {
 		t.Errorf("the overlap is %d, want %d", got, len(crowd))
 	}
@@ -156,7 +163,7 @@ func TestValuesThatCrowdTheDictionary(t *testing.T) {
 
 func TestIdenticalListsAreStoredOnce(t *testing.T) {
 	sets := [][]uint64{span(1, 1000), span(501, 2000), nil}
-	x := Build(sets)
+	x := build(sets)
 	if x.lists() != 3 || x.postings.Len() != 4 {
 		t.Errorf("there are %d lists with %d postings, want 3 and 4", x.lists(), x.postings.Len())
 	}
@@ -165,6 +172,14 @@ func TestIdenticalListsAreStoredOnce(t *testing.T) {
 		if !slices.Equal(slices.Sorted(slices.Values(values(i))), slices.Sorted(slices.Values(set))) {
 			t.Errorf("set %d does not come back as it went in", i)
 		}
+	}
+}
+
+func TestBuildingStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Build(ctx, [][]uint64{span(1, 100_000)}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -188,7 +203,7 @@ func BenchmarkCosts(b *testing.B) {
 				all[set] = append(all[set], text.Mix(uint64(value)))
 			}
 		}
-		x := Build(all)
+		x := build(all)
 		var s Searcher
 		b.Run(fmt.Sprint("list of ", length), func(b *testing.B) {
 			const lists = 64
@@ -212,7 +227,7 @@ func BenchmarkCosts(b *testing.B) {
 }
 
 func Example() {
-	index := Build([][]uint64{span(1, 4), span(1, 20_000), span(5, 9)})
+	index, _ := Build(context.Background(), [][]uint64{span(1, 4), span(1, 20_000), span(5, 9)})
 	var s Searcher
 	s.Load(index, span(1, 5))
 	fmt.Println(s.Search(Goal{Top: 2}))

@@ -76,12 +76,13 @@ func (c *catalogue) find(name string) (int, bool) {
 // table describes a table. If values is not nil, it gives the values of a column by its number.
 func (c *catalogue) table(i int, values func(column int) []uint64) Table {
 	r := c.tables.At(i)
+	columns := c.columns.Slice(int(r.firstColumn), int(r.firstColumn)+int(r.columns))
 	t := Table{
 		Name: string(c.bytes(r.name)), Version: string(c.bytes(r.version)), Problem: string(c.bytes(r.problem)),
-		Rows: int(r.rows), BadRows: int(r.badRows), Columns: make([]Column, r.columns),
+		Rows: int(r.rows), BadRows: int(r.badRows), Columns: make([]Column, len(columns)),
 	}
-	for position := range t.Columns {
-		t.Columns[position] = c.column(c.columns.At(int(r.firstColumn) + position))
+	for position, record := range columns {
+		t.Columns[position] = c.column(record)
 		if values != nil {
 			t.Columns[position].Values = values(int(r.firstColumn) + position)
 		}

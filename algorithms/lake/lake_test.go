@@ -59,6 +59,7 @@ func TestShortCutsFoldEveryCharacterAlike(t *testing.T) {
 		for _, before := range []string{"", "I", "É", "\u1100", "가", "\u09c7", "@AZ[`az{"} {
 			checkFolding(t, &h, utf8.AppendRune([]byte(before), r))
 		}
+		checkFolding(t, &h, []byte(string(r)+"abc"))
 	}
 }
 
@@ -94,6 +95,25 @@ func TestProfiles(t *testing.T) {
 	}
 }
 
+func TestAProfileDoesNotDependOnHowRowsAreShared(t *testing.T) {
+	for _, column := range []string{"1|2|3|4", "0|1|2|3", "2|3|4|5", "1|2|4|5", "1|2||3", "1|2|03|4", "1|2|+3|4", "a|b|a|\xff", "1|2|x|4", "9|10|9|10"} {
+		cells := strings.Split(column, "|")
+		for cut := range len(cells) + 1 {
+			var parts [2]Profiler
+			for i, part := range [][]string{cells[:cut], cells[cut:]} {
+				parts[i].Begin([]string{"c"})
+				for _, cell := range part {
+					parts[i].Add(0, []byte(cell))
+				}
+			}
+			parts[0].Append(&parts[1])
+			if got, want := parts[0].Finish()[0], columnOf(cells...); !reflect.DeepEqual(got, want) {
+				t.Errorf("%q, cut at %d: got %+v, want %+v", column, cut, got, want)
+			}
+		}
+	}
+}
+
 func randomTables(random *rand.Rand) []Table {
 	tables := make([]Table, 150)
 	for i := range tables {
@@ -121,7 +141,7 @@ func cut(tables []Table, limit int) []int {
 
 func storedSegment(t *testing.T, tables []Table) *Segment {
 	t.Helper()
-	built, err := NewSegment(tables, 4)
+	built, err := NewSegment(t.Context(), tables, 4)
 	if err != nil {
 		t.Fatal(err)
 	}

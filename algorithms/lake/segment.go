@@ -1,11 +1,14 @@
 package lake
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/simjoin/algorithms/josie"
 	"example.com/simjoin/algorithms/lshensemble"
@@ -45,7 +48,7 @@ func byName(tables []Table) []Table {
 }
 
 // NewSegment indexes tables of different names. It adds LSH Ensemble's tables, in so many partitions, unless that is 0.
-func NewSegment(tables []Table, partitions int) (*Segment, error) {
+func NewSegment(ctx context.Context, tables []Table, partitions int) (*Segment, error) {
 	values, columns := 0, 0
 	for _, t := range tables {
 		if values, columns = values+t.Values(), columns+len(t.Columns); values > josie.MaxValues || columns > josie.MaxSets {
@@ -53,11 +56,19 @@ func NewSegment(tables []Table, partitions int) (*Segment, error) {
 		}
 	}
 	c, sets := newCatalogue(byName(tables))
-	s := &Segment{catalogue: c, exact: josie.Build(sets)}
+	s := &Segment{catalogue: c}
+	var building errgroup.Group
+	building.Go(func() (err error) {
+		s.exact, err = josie.Build(ctx, sets)
+		return err
+	})
 	if partitions > 0 {
-		s.ensemble = lshensemble.Build(sets, partitions)
+		building.Go(func() (err error) {
+			s.ensemble, err = lshensemble.Build(ctx, sets, partitions)
+			return err
+		})
 	}
-	return s, nil
+	return s, building.Wait()
 }
 
 // Write stores a new segment.

@@ -69,8 +69,8 @@ type Profiler struct {
 
 type profile struct {
 	Column
-	distinct  int // how many of the values were left when repeats were last removed
-	nextCount int
+	distinct int // how many of the values were left when repeats were last removed
+	first    int // while it is a counter, its first number
 }
 
 // Begin starts a table with the given columns.
@@ -103,12 +103,24 @@ func (p *Profiler) Add(column int, cell []byte) (uint64, State) {
 }
 
 func (p *Profiler) continuesCount(c *profile) bool {
-	if c.Filled == 0 && string(p.hasher.folded) == "1" {
-		c.nextCount = 1
+	if c.Filled == 0 {
+		c.first, _ = strconv.Atoi(string(p.hasher.folded)) // anything else fails the comparison
 	}
-	p.digits = strconv.AppendInt(p.digits[:0], int64(c.nextCount), 10)
-	c.nextCount++
+	p.digits = strconv.AppendInt(p.digits[:0], int64(c.first+c.Filled), 10)
 	return string(p.digits) == string(p.hasher.folded)
+}
+
+// Append takes over from a profiler that was given the next rows of the same table.
+func (p *Profiler) Append(later *Profiler) {
+	for i, next := range later.columns {
+		c := &p.columns[i]
+		if c.Filled == 0 {
+			c.first = next.first
+		}
+		c.Counter = c.Counter && next.Counter && (next.Filled == 0 || next.first == c.first+c.Filled)
+		c.Numeric, c.Filled, c.Undecodable = c.Numeric && next.Numeric, c.Filled+next.Filled, c.Undecodable+next.Undecodable
+		c.Values = append(c.Values, next.Values...)
+	}
 }
 
 // Finish returns the columns, with their values.
@@ -118,7 +130,8 @@ func (p *Profiler) Finish() []Column {
 	for i := range columns {
 		c := p.columns[i].Column
 		c.Values = slices.Clone(p.sorter.Set(c.Values))
-		c.Distinct, c.Numeric, c.Counter = len(c.Values), c.Numeric && c.Filled > 0, c.Counter && c.Filled >= shortestCount
+		c.Distinct, c.Numeric = len(c.Values), c.Numeric && c.Filled > 0
+		c.Counter = c.Counter && c.Filled >= shortestCount && (p.columns[i].first == 0 || p.columns[i].first == 1)
 		columns[i] = c
 	}
 	return columns

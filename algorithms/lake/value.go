@@ -31,7 +31,7 @@ var caseFolder = cases.Fold() // it has no state, so goroutines may share it
 
 // Hash trims a cell, folds its case and composes its accents.
 func (h *Hasher) Hash(cell []byte) (uint64, State) {
-	if len(cell) > 0 && (cell[0]-'!' > '~'-'!' || cell[len(cell)-1]-'!' > '~'-'!') {
+	if mayBePadded(cell) {
 		cell = bytes.TrimSpace(cell)
 	}
 	if !h.foldASCII(cell) && !h.foldLetters(cell) {
@@ -45,6 +45,12 @@ func (h *Hasher) Hash(cell []byte) (uint64, State) {
 		return 0, Empty
 	}
 	return text.HashItem(h.folded), Filled
+}
+
+// mayBePadded is much quicker than trimming. Beyond ASCII, white space starts with the byte C2, E1, E2 or E3.
+func mayBePadded(cell []byte) bool {
+	n := len(cell)
+	return n < 3 || min(cell[0], cell[n-1]) <= ' ' || cell[0] == 0xc2 || cell[0]-0xe1 <= 2 || cell[n-2] == 0xc2 || cell[n-3]-0xe1 <= 2
 }
 
 // foldFully defines a value. The other ways of folding are short cuts to the same bytes.
@@ -117,6 +123,9 @@ func foldAlone(r rune) rune {
 
 // isNumber accepts such forms as -12, 1,234.5, 3e-7, $40 and 12%.
 func isNumber(value []byte) bool {
+	if isDigits(value, "") {
+		return true
+	}
 	value = bytes.TrimSuffix(bytes.TrimLeft(value, "+-$"), []byte("%"))
 	if mantissa, exponent, found := bytes.Cut(value, []byte("e")); found {
 		return isDigits(mantissa, ".") && isDigits(bytes.TrimLeft(exponent, "+-"), "")

@@ -9,6 +9,7 @@
 package lshensemble
 
 import (
+	"context"
 	"slices"
 	"sort"
 
@@ -38,8 +39,8 @@ func (x *Index) Fields() paged.Fields {
 	return paged.Fields{"lsh_parts": &x.parts, "lsh_leaves": &x.leaves}
 }
 
-// Build indexes the sets in at most the given number of parts. Empty sets are left out.
-func Build(sets [][]uint64, partitions int) *Index {
+// Build indexes the sets in at most the given number of parts. Empty sets are left out. It fails only if ctx ends.
+func Build(ctx context.Context, sets [][]uint64, partitions int) (*Index, error) {
 	var sizes []int
 	for _, set := range sets {
 		if len(set) > 0 {
@@ -59,6 +60,9 @@ func Build(sets [][]uint64, partitions int) *Index {
 	for p, numbers := range members {
 		parts[p] = part{uint32(uppers[p]), uint32(len(numbers))}
 		for i, n := range numbers {
+			if ctx.Err() != nil {
+				return nil, context.Cause(ctx)
+			}
 			for tree, key := range keys(sketcher.Sketch(sets[n])) {
 				rest[tree*len(numbers)+i] = key | uint64(n)
 			}
@@ -68,7 +72,7 @@ func Build(sets [][]uint64, partitions int) *Index {
 			rest = rest[len(numbers):]
 		}
 	}
-	return &Index{paged.Of(parts), paged.Of(leaves)}
+	return &Index{paged.Of(parts), paged.Of(leaves)}, nil
 }
 
 // A Sketch is a query's key for each tree, in the top half of a word.

@@ -101,7 +101,11 @@ func TestPartitionsImprovePrecision(t *testing.T) {
 		sets = append(sets, set)
 	}
 	nominated := func(partitions int) (found [2]int) {
-		for _, set := range Build(sets, partitions).Candidates(NewSketch(query), ratio.MustParse("0.8")) {
+		x, err := Build(t.Context(), sets, partitions)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, set := range x.Candidates(NewSketch(query), ratio.MustParse("0.8")) {
 			found[set%2]++
 		}
 		return found

@@ -162,11 +162,12 @@ func (a *Array[T]) Len() int { return len(a.items) }
 
 // Slice returns the items from one index up to another.
 func (a *Array[T]) Slice(from, to int) []T {
+	items := a.items[from:to:to]
 	if a.file != nil {
 		size := uint(unsafe.Sizeof(a.items[0]))
 		a.file.need(a.offset+uint(from)*size, a.offset+uint(to)*size)
 	}
-	return a.items[from:to:to]
+	return items
 }
 
 // Prefetch hints that the items from one index up to another will soon be read. It does not wait for them.

@@ -49,7 +49,7 @@ func Build(ctx context.Context, runner job.Runner, o BuildOptions) (*BuildSummar
 	if err := o.check(); err != nil {
 		return nil, job.Usage(err)
 	}
-	b := &builder{BuildOptions: o, summary: &BuildSummary{Index: o.Index}}
+	b := &builder{BuildOptions: o, summary: &BuildSummary{Command: "joinable index", Index: o.Index}}
 	b.Index, b.SegmentValues = storage.Abs(o.Index), cmp.Or(o.SegmentValues, joinable.DefaultSegmentValues)
 	b.next = manifest{Dialect: o.Dialect, SegmentValues: b.SegmentValues, Partitions: o.Partitions}
 	if err := b.list(ctx); err != nil {
@@ -67,7 +67,7 @@ func Build(ctx context.Context, runner job.Runner, o BuildOptions) (*BuildSummar
 			return nil, err
 		}
 	}
-	err := b.summary.survey(ctx, b.Index)
+	err := b.summary.survey(context.WithoutCancel(ctx), b.Index)
 	b.summary.Seconds = time.Since(start).Seconds()
 	return b.summary, err
 }
@@ -262,6 +262,10 @@ func (b *builder) commit(ctx context.Context, segments []joinable.Segment) error
 	if err != nil {
 		return err
 	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	ctx = context.WithoutCancel(ctx) // from here an interrupt would leave segments that no manifest names
 	slices.SortFunc(segments, func(a, b joinable.Segment) int { return strings.Compare(a.First, b.First) })
 	live := map[string]bool{}
 	for _, s := range segments {

@@ -51,6 +51,9 @@ func (x *Index) open(ctx context.Context) error {
 		return err
 	}
 	for _, stored := range x.Segments {
+		if !segmentName.MatchString(stored.Name) {
+			return fmt.Errorf("%s %w: %q is not the name of a segment", x.revision.file.Path, lake.ErrDamaged, stored.Name)
+		}
 		source, closer, err := openSource(ctx, storage.Join(x.folder, stored.Name))
 		if errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%s %w: %s is missing", x.folder, lake.ErrDamaged, stored.Name)
@@ -151,11 +154,28 @@ func (m *manifest) pathOf(name string) string {
 }
 
 // nameOf returns the name of the indexed table that is at a path, by any route of symbolic links, or "".
-func (x *Index) nameOf(path string) (string, error) {
+func (x *Index) nameOf(ctx context.Context, path string) (string, error) {
 	for _, spell := range []func(string) string{filepath.ToSlash, resolved} {
 		if name, below := nameBelow(spell(x.Root), spell(storage.Abs(path))); below {
 			if _, err := x.describe(name); !errors.Is(err, ErrNoTable) {
 				return name, err
+			}
+		}
+	}
+	return x.nameBeforeMove(ctx, path)
+}
+
+// nameBeforeMove knows a table of a lake that has been moved by its name and size, and by its having left its old place.
+func (x *Index) nameBeforeMove(ctx context.Context, path string) (string, error) {
+	file, absent := storage.Stat(ctx, path)
+	for _, name, found := strings.Cut(filepath.ToSlash(storage.Abs(path)), "/"); found && absent == nil; _, name, found = strings.Cut(name, "/") {
+		table, err := x.describe(name)
+		if err != nil && !errors.Is(err, ErrNoTable) {
+			return "", err
+		}
+		if strings.HasPrefix(table.Version, fmt.Sprint(file.Size, " ")) && storage.IsLocal(x.Root) {
+			if _, err := storage.Stat(ctx, x.pathOf(name)); errors.Is(err, fs.ErrNotExist) {
+				return name, nil
 			}
 		}
 	}

@@ -100,7 +100,7 @@ func (t *Table) eachRow(ctx context.Context, column int, visit func(value uint64
 		}
 		return copied
 	}
-	return t.scan(ctx, &b, func(int) error {
+	return t.scan(ctx, 0, t.splits(), &b, func(int) error {
 		for row = range b.Len() {
 			value, state := hasher.Hash(b.Extra[column].At(row))
 			if err := visit(value, state == lake.Filled, cells); err != nil {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +18,7 @@ import (
 	"example.com/simjoin/algorithms/lake"
 	"example.com/simjoin/internal/beamtest"
 	"example.com/simjoin/pipelines/job"
+	"example.com/simjoin/pipelines/records"
 	"example.com/simjoin/pipelines/storage"
 	"example.com/simjoin/pipelines/storage/storagetest"
 )
@@ -153,6 +156,58 @@ func TestSeveralInputsAreNamedFromTheirCommonFolder(t *testing.T) {
 	if got, err := search(t, SearchOptions{Index: index, Query: own}); got != "northeast/t.csv 2" || err != nil {
 		t.Errorf("without the query's own file: got %q and %v", got, err)
 	}
+}
+
+func TestAQueryIsLeftOutAfterItsLakeHasMoved(t *testing.T) {
+	top, index := t.TempDir(), t.TempDir()
+	put(t, top, "old/sub/t.csv", numbers(1, 3))
+	put(t, top, "old/u.csv", numbers(1, 2))
+	must(Build(t.Context(), beamtest.Direct, BuildOptions{Input: []string{filepath.Join(top, "old")}, Index: index}))
+	expect := func(query, want string) {
+		t.Helper()
+		if got, err := search(t, SearchOptions{Index: index, Query: query}); got != want || err != nil {
+			t.Errorf("%s: got %q and %v, want %q", query, got, err, want)
+		}
+	}
+	expect(put(t, top, "copy/sub/t.csv", numbers(1, 3)), "sub/t.csv 3, u.csv 2")
+	check(t, os.Rename(filepath.Join(top, "old"), filepath.Join(top, "new")))
+	expect(filepath.Join(top, "new/sub/t.csv"), "u.csv 2")
+	expect(put(t, top, "longer/sub/t.csv", numbers(1, 4)), "sub/t.csv 3, u.csv 2")
+}
+
+func TestATableReadInSharesIsProfiledAlike(t *testing.T) {
+	path := put(t, t.TempDir(), "t.csv", numbers(1, 700)+"1,2\n"+numbers(701, 900)[2:]+"3,4\n")
+	describe := func(splitBytes int64) string {
+		table := must(OpenTable(t.Context(), path, records.Options{SkipBad: true, SplitBytes: splitBytes}))
+		return fmt.Sprintf("%+v", must(table.Describe(t.Context())))
+	}
+	if got, want := describe(200), describe(0); got != want || !strings.Contains(want, "2 unreadable rows, from line 702") || !strings.Contains(want, "Counter:true") {
+		t.Errorf("got %.300s, want %.300s", got, want)
+	}
+}
+
+// FuzzManifest gives any text a sound checksum, so as to get past that.
+func FuzzManifest(f *testing.F) {
+	const fixture = "testdata/format1.idx"
+	_, sound, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(fixture, manifestName)))), "\n")
+	f.Add(sound)
+	f.Add(`{"segments":7}`)
+	f.Add(`{"segments":[{"name":"../manifest"}]}`)
+	for _, length := range []string{"-4096", "9223372036854775807"} {
+		f.Add(regexp.MustCompile(`(bytes":|,)\d+`).ReplaceAllString(sound, "${1}"+length))
+		f.Add(regexp.MustCompile(`,\d+]`).ReplaceAllString(sound, ","+length+"]"))
+	}
+	index := f.TempDir()
+	if err := os.CopyFS(index, os.DirFS(fixture)); err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		put(t, index, manifestName, fmt.Sprintf("%s 1 %x\n%s", format.Name, crc32.ChecksumIEEE([]byte(body)), body))
+		_, err := search(t, SearchOptions{Index: index, Query: "../../examples/orders.csv", Columns: []string{"country"}})
+		if err != nil && (body == sound || !strings.Contains(err.Error(), index)) {
+			t.Errorf("got %v", err)
+		}
+	})
 }
 
 func TestDamageIsRefusedAndRebuildingMendsIt(t *testing.T) {

@@ -51,7 +51,7 @@ func readManifest(ctx context.Context, folder string) (r revision, err error) {
 	case errors.Is(err, fs.ErrNotExist):
 		err = fmt.Errorf("%w in %s: make one with joinable index", errNoIndex, folder)
 	case errors.Is(err, syscall.ENOTDIR):
-		err = fmt.Errorf("an index is a folder, and %s is not", folder)
+		err = fmt.Errorf("--index names a folder, and %s is a file", folder)
 	}
 	return r, err
 }

@@ -1,15 +1,19 @@
 package joinable
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/simjoin/algorithms/lake"
 	"example.com/simjoin/algorithms/ratio"
@@ -108,19 +112,15 @@ func Search(ctx context.Context, o SearchOptions) (_ *SearchSummary, err error) 
 	if err := errors.Join(x.checkOutput(ctx, "--output", output.Paths()...), x.checkOutput(ctx, "--stats", o.Stats)); err != nil {
 		return nil, err
 	}
-	summary := &SearchSummary{}
+	summary := &SearchSummary{Command: "joinable search"}
 	keys, err := o.readKeys(ctx, x, summary)
 	if err != nil {
 		return nil, err
 	}
-	matches := make([][]lake.Match, len(keys))
-	for i, key := range keys {
-		var work lake.Work
-		q.Values, q.Skip = key.Values, summary.LeftOut
-		if matches[i], work, err = x.Search(q); err != nil {
-			return nil, err
-		}
-		summary.Columns = append(summary.Columns, ColumnSummary{key.Name, int64(key.Distinct), int64(len(matches[i])), work})
+	q.Skip = summary.LeftOut
+	matches, err := x.searchEach(ctx, q, keys, summary)
+	if err != nil {
+		return nil, err
 	}
 	fill := func(rows *results.Rows) error {
 		for i := range keys {
@@ -138,13 +138,33 @@ func Search(ctx context.Context, o SearchOptions) (_ *SearchSummary, err error) 
 	return summary, err
 }
 
+// searchEach returns the matches of each key.
+func (x *Index) searchEach(ctx context.Context, q lake.Query, keys []Key, summary *SearchSummary) ([][]lake.Match, error) {
+	matches := make([][]lake.Match, len(keys))
+	summary.Columns = make([]ColumnSummary, len(keys))
+	group, failed := errgroup.WithContext(ctx)
+	cores := runtime.GOMAXPROCS(0)
+	for core := range cores {
+		group.Go(func() (err error) {
+			for i, q := core, q; i < len(keys) && err == nil && failed.Err() == nil; i += cores {
+				var work lake.Work
+				q.Values = keys[i].Values
+				matches[i], work, err = x.Search(q)
+				summary.Columns[i] = ColumnSummary{keys[i].Name, int64(keys[i].Distinct), int64(len(matches[i])), work}
+			}
+			return err
+		})
+	}
+	return matches, cmp.Or(group.Wait(), context.Cause(ctx))
+}
+
 // checkOutput refuses paths that would replace an indexed table or a part of the index.
 func (x *Index) checkOutput(ctx context.Context, flag string, paths ...string) error {
 	for _, path := range paths {
 		if path == "" {
 			continue
 		}
-		table, err := x.nameOf(path)
+		table, err := x.nameOf(ctx, path)
 		indexed := table != ""
 		if err == nil && !indexed {
 			indexed, err = x.linksTo(ctx, path)
@@ -160,7 +180,7 @@ func (x *Index) checkOutput(ctx context.Context, flag string, paths ...string) e
 }
 
 func (o *SearchOptions) readKeys(ctx context.Context, x *Index, summary *SearchSummary) (_ []Key, err error) {
-	if summary.LeftOut, err = x.nameOf(o.Query); err != nil {
+	if summary.LeftOut, err = x.nameOf(ctx, o.Query); err != nil {
 		return nil, err
 	}
 	reading := o.Dialect.options()

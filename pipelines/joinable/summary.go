@@ -24,6 +24,7 @@ func (l *List) add(item string) {
 
 // A BuildSummary describes an index, and the run that made it.
 type BuildSummary struct {
+	Command string `json:"command"`
 	Index   string `json:"index"`
 	Tables  int64  `json:"tables"`
 	Columns int64  `json:"columns"`
@@ -73,10 +74,9 @@ func (s *BuildSummary) survey(ctx context.Context, folder string) error {
 
 func (s *BuildSummary) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s, %s, %s, %s\n", s.Index,
-		job.Counted(s.Tables, "table"), job.Counted(s.Columns, "column"), job.Counted(s.Values, "value"), job.Size(float64(s.Bytes)))
-	fmt.Fprintf(&text, "%s read, %s unchanged, %s removed, in %s\n",
-		job.Counted(s.Read, "table"), job.Commas(s.Unchanged), job.Commas(s.Removed), job.Duration(s.Seconds))
+	fmt.Fprintf(&text, "%s: %s, %s, %s, %s, in %s\n", s.Index,
+		job.Counted(s.Tables, "table"), job.Counted(s.Columns, "column"), job.Counted(s.Values, "value"), job.Size(float64(s.Bytes)), job.Duration(s.Seconds))
+	fmt.Fprintf(&text, "%s read, %s unchanged, %s removed\n", job.Counted(s.Read, "table"), job.Commas(s.Unchanged), job.Commas(s.Removed))
 	job.List(&text, job.Counted(s.Broken.Count, "table")+" could not be read", s.Broken.Count, s.Broken.Listed)
 	job.List(&text, job.Counted(s.Partial.Count, "table")+" could be read only in part", s.Partial.Count, s.Partial.Listed)
 	job.List(&text, job.Counted(s.Skipped.Count, "file")+" skipped, as hidden or of no known format", s.Skipped.Count, s.Skipped.Listed)
@@ -92,6 +92,7 @@ func writeNotes(text *strings.Builder, notes []string) {
 
 // A SearchSummary describes a search.
 type SearchSummary struct {
+	Command string          `json:"command"`
 	Columns []ColumnSummary `json:"query_columns"`
 	// LeftOut is the query's own name in the index, if it is there.
 	LeftOut string `json:"left_out,omitempty"`
@@ -111,9 +112,14 @@ type ColumnSummary struct {
 
 func (s *SearchSummary) String() string {
 	var text strings.Builder
+	var matches int64
+	var columns List
 	for _, c := range s.Columns {
-		fmt.Fprintf(&text, "%q: %s, %s\n", c.Name, job.Counted(c.Values, "value"), job.Counted(c.Matches, "matching column"))
+		matches += c.Matches
+		columns.add(fmt.Sprintf("%q: %s, %s", c.Name, job.Counted(c.Values, "value"), job.Counted(c.Matches, "matching column")))
 	}
+	fmt.Fprintf(&text, "%s, in %s\n", job.Counted(matches, "matching column"), job.Duration(s.Seconds))
+	job.List(&text, "Searched for", columns.Count, columns.Listed)
 	if s.LeftOut != "" {
 		fmt.Fprintf(&text, "%s is the query's own file, and is left out\n", s.LeftOut)
 	}

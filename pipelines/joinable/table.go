@@ -1,9 +1,12 @@
 package joinable
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"strings"
+	"sync"
 
 	"example.com/simjoin/algorithms/lake"
 	"example.com/simjoin/internal/tally"
@@ -59,9 +62,9 @@ func (t *Table) Columns() []string { return t.file.Columns }
 
 func versionOf(f storage.File) string { return fmt.Sprint(f.Size, " ", f.Version) }
 
-// scan passes each batch of rows to visit, in order. The cells of column c are in b.Extra[c].
-func (t *Table) scan(ctx context.Context, b *records.Batch, visit func(split int) error) error {
-	for split := range t.source.Splits {
+// scan passes each batch of rows to visit, in order, from one split up to another. The cells of column c are in b.Extra[c].
+func (t *Table) scan(ctx context.Context, from, to int, b *records.Batch, visit func(split int) error) error {
+	for split := from; split < to; split++ {
 		_, err := t.source.Chunks(ctx, split, func(chunk *records.Chunk) error {
 			defer chunk.Release()
 			if err := chunk.Parse(b); err != nil {
@@ -76,51 +79,85 @@ func (t *Table) scan(ctx context.Context, b *records.Batch, visit func(split int
 	return nil
 }
 
-// A reader profiles tables, on one goroutine.
+func (t *Table) splits() int { return len(t.source.Splits) }
+
+// A reader profiles one table after another.
 type reader struct {
-	batch    records.Batch
-	profiler lake.Profiler
+	batch         records.Batch
+	profiler      lake.Profiler
+	rows, badRows int
+	// The first bad row is known by its split, and its place in that.
+	badSplit int
+	firstBad records.BadRecord
 }
 
-// profile describes a whole table.
+// profile describes a whole table. It shares the splits of a large one among a few cores, each of which may hold every value.
 func (r *reader) profile(ctx context.Context, t *Table) (lake.Table, error) {
-	return r.read(ctx, t, t.Columns(), func() {
-		for c := range r.batch.Extra {
-			for row, cells := 0, &r.batch.Extra[c]; row < cells.Len(); row++ {
-				r.profiler.Add(c, cells.At(row))
-			}
+	const mostReaders = 4
+	readers := []*reader{r}
+	for len(readers) < min(t.splits(), runtime.GOMAXPROCS(0), mostReaders) {
+		readers = append(readers, new(reader))
+	}
+	errs := make([]error, len(readers))
+	readShare := func(i int) {
+		r := readers[i]
+		errs[i] = r.read(ctx, t, i*t.splits()/len(readers), (i+1)*t.splits()/len(readers), t.Columns(), r.addCells)
+	}
+	var helpers sync.WaitGroup
+	for i := 1; i < len(readers); i++ {
+		helpers.Go(func() { readShare(i) })
+	}
+	readShare(0)
+	helpers.Wait()
+	for _, later := range readers[1:] {
+		if r.badRows == 0 {
+			r.badSplit, r.firstBad = later.badSplit, later.firstBad
 		}
-	})
+		r.rows, r.badRows = r.rows+later.rows, r.badRows+later.badRows
+		r.profiler.Append(&later.profiler)
+	}
+	return r.finish(ctx, t), cmp.Or(errs...)
 }
 
-// read describes the named columns, whose cells feed gives to the profiler from each batch.
-func (r *reader) read(ctx context.Context, t *Table, names []string, feed func()) (lake.Table, error) {
-	table := lake.Table{Version: versionOf(t.file.File)}
-	var firstBad string
-	r.profiler.Begin(names)
-	err := t.scan(ctx, &r.batch, func(split int) error {
-		if bad := r.batch.Bad; len(bad) > 0 && firstBad == "" {
-			place := strings.TrimPrefix(t.source.Locate(ctx, split, bad[0].Ordinal), t.file.Name+":")
-			if place = strings.TrimSpace(place); t.file.Format != records.Parquet {
-				place = "line " + place
-			}
-			firstBad = place + ": " + bad[0].Reason
+func (r *reader) addCells() {
+	for c := range r.batch.Extra {
+		for row, cells := 0, &r.batch.Extra[c]; row < cells.Len(); row++ {
+			r.profiler.Add(c, cells.At(row))
 		}
-		table.Rows, table.BadRows = table.Rows+r.batch.Len(), table.BadRows+len(r.batch.Bad)
+	}
+}
+
+// read starts a profile of the named columns, whose cells feed gives to the profiler from each batch of some splits.
+func (r *reader) read(ctx context.Context, t *Table, from, to int, names []string, feed func()) error {
+	r.rows, r.badRows = 0, 0
+	r.profiler.Begin(names)
+	return t.scan(ctx, from, to, &r.batch, func(split int) error {
+		if len(r.batch.Bad) > 0 && r.badRows == 0 {
+			r.badSplit, r.firstBad = split, r.batch.Bad[0]
+		}
+		r.rows, r.badRows = r.rows+r.batch.Len(), r.badRows+len(r.batch.Bad)
 		tally.Progress.Records.Add(int64(r.batch.Len()))
 		feed()
 		return nil
 	})
-	table.Columns = r.profiler.Finish()
+}
+
+// finish describes what has been read.
+func (r *reader) finish(ctx context.Context, t *Table) lake.Table {
+	table := lake.Table{Version: versionOf(t.file.File), Rows: r.rows, BadRows: r.badRows, Columns: r.profiler.Finish()}
 	var problems []string
 	if n := table.Undecodable(); n > 0 {
 		problems = append(problems, job.Counted(int64(n), "cell")+" not in UTF-8 (see --encoding)")
 	}
 	if table.BadRows > 0 {
-		problems = append(problems, job.Counted(int64(table.BadRows), "unreadable row")+", from "+firstBad)
+		place := strings.TrimPrefix(t.source.Locate(ctx, r.badSplit, r.firstBad.Ordinal), t.file.Name+":")
+		if place = strings.TrimSpace(place); t.file.Format != records.Parquet {
+			place = "line " + place
+		}
+		problems = append(problems, job.Counted(int64(table.BadRows), "unreadable row")+", from "+place+": "+r.firstBad.Reason)
 	}
 	table.Problem = strings.Join(problems, "; ")
-	return table, err
+	return table
 }
 
 // Describe reads the whole table, and describes it and its columns.
@@ -154,7 +191,7 @@ func (t *Table) Keys(ctx context.Context, columns ...[]int) (keys []Key, problem
 	}
 	var r reader
 	var cell []byte
-	table, err := r.read(ctx, t, names, func() {
+	err = r.read(ctx, t, 0, t.splits(), names, func() {
 		for k, parts := range columns {
 			for row := range r.batch.Len() {
 				cell = appendCells(cell[:0], &r.batch, row, parts)
@@ -164,6 +201,7 @@ func (t *Table) Keys(ctx context.Context, columns ...[]int) (keys []Key, problem
 			}
 		}
 	})
+	table := r.finish(ctx, t)
 	for k, column := range table.Columns {
 		column.Values = keys[k].Values
 		keys[k].Column = column

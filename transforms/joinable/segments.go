@@ -145,7 +145,7 @@ func build(ctx context.Context, params Params, o order) (_ File, err error) {
 			return File{}, fmt.Errorf("%s lacks some of the tables that it is said to hold", source.Name)
 		}
 	}
-	segment, err := lake.NewSegment(tables, params.Partitions)
+	segment, err := lake.NewSegment(ctx, tables, params.Partitions)
 	if err != nil {
 		return File{}, err
 	}

@@ -1,11 +1,14 @@
 package web
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,11 +23,11 @@ func TestMain(m *testing.M) { beamtest.Main(m) }
 // A site is a server and its lake. Its requests go straight to the handler.
 type site struct {
 	*Server
-	t      *testing.T
+	t      testing.TB
 	tables string
 }
 
-func newSite(t *testing.T, o Options) site {
+func newSite(t testing.TB, o Options) site {
 	s := site{t: t, tables: t.TempDir()}
 	s.put("people.csv", "name,town\nAda,Leeds\n=Bo,york\nCy,NA\nDi,Hull\n")
 	s.put("towns.csv", "town,river\nYork,Ouse\nLeeds,Aire\nYORK,Foss\n,None\n")
@@ -178,4 +181,32 @@ func TestLimits(t *testing.T) {
 	s.expect("/api/join"+join, "", 200, `"refusal":`)
 	s.expect("/api/join.csv"+join, "", 422, "it has 3 rows, and --max_join_rows is 2")
 	newSite(t, Options{MaxJoinBytes: 50}).expect("/api/join"+join, "", 422, "--max_join_bytes")
+}
+
+func FuzzRequests(f *testing.F) {
+	for _, target := range []string{
+		"/", "/../.secret.csv", "/api/tables?containing=%ff", "/api/table?table=.secret.csv", "/api/matches?table=people.csv&column=2&top=10",
+		"/api/join?table=people.csv&column=2&with=towns.csv&with_column=1", "/api/join.csv?table=people.csv&column=2&with=towns.csv&with_column=1",
+	} {
+		f.Add("GET "+target+" HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\n\r\n", "")
+	}
+	for _, name := range []string{"a.csv", "a.jsonl", "../a.csv.gz", "a.parquet", "a.[*", "a.t\xff"} {
+		f.Add("POST /api/uploads?name="+url.QueryEscape(name)+" HTTP/1.1\r\nHost: [::1]:80\r\n\r\n", "town\nYork\n")
+	}
+	s := newSite(f, Options{MaxUploadBytes: 1 << 16})
+	s.put(".secret.csv", "town\nAtlantis\n")
+	f.Fuzz(func(t *testing.T, head, body string) {
+		r, err := http.ReadRequest(bufio.NewReader(strings.NewReader(head)))
+		if err != nil || strings.Contains(head+body, "Atlantis") {
+			return
+		}
+		w := httptest.NewRecorder()
+		r.Body = io.NopCloser(strings.NewReader(body))
+		s.ServeHTTP(w, r)
+		answer, isJSON := w.Body.String(), w.Header().Get("Content-Type") == "application/json"
+		if w.Code >= http.StatusInternalServerError || isJSON && !json.Valid(w.Body.Bytes()) ||
+			strings.Contains(answer, "Atlantis") || strings.Contains(answer, string(s.uploads.folder)) {
+			t.Errorf("got %d %.400s", w.Code, answer)
+		}
+	})
 }
