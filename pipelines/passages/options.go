@@ -6,6 +6,8 @@ package passages
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -62,6 +64,7 @@ func (o *Options) settle() (transform.Settings, error) {
 		Rule:   passages.Rule{MinWords: o.MinWords, MaxSources: o.MaxSources, Sensitive: o.Sensitive},
 		Filter: bloom.Design{Architecture: bloom.Architecture(o.Filter), Rate: o.FilterRate},
 	}.Settle()
+	err = cmp.Or(o.checkRanges(), err)
 	within := func(dir, path string) bool { return dir != "" && path != "" && storage.Contains(dir, path) }
 	switch {
 	case len(o.Input.Paths) == 0:
@@ -80,4 +83,19 @@ func (o *Options) settle() (transform.Settings, error) {
 		err = job.Usagef("--max_memory must not be negative")
 	}
 	return settings, job.Usage(cmp.Or(err, o.Input.Validate()))
+}
+
+// checkRanges settles each setting alone, so as to name its flag.
+func (o *Options) checkRanges() error {
+	check := func(flag string, alone transform.Settings) error {
+		if _, err := alone.Settle(); err != nil {
+			return fmt.Errorf("%s: %w", flag, err)
+		}
+		return nil
+	}
+	return errors.Join(
+		check("--min_words", transform.Settings{Rule: passages.Rule{MinWords: o.MinWords}}),
+		check("--max_sources", transform.Settings{Rule: passages.Rule{MaxSources: o.MaxSources}}),
+		check("--filter", transform.Settings{Filter: bloom.Design{Architecture: bloom.Architecture(o.Filter)}}),
+		check("--filter_rate", transform.Settings{Filter: bloom.Design{Rate: o.FilterRate}}))
 }

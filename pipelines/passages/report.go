@@ -12,7 +12,6 @@ import (
 	"example.com/simjoin/algorithms/passages"
 	"example.com/simjoin/pipelines/job"
 	"example.com/simjoin/pipelines/records"
-	"example.com/simjoin/pipelines/storage"
 )
 
 //go:embed report.html.tmpl
@@ -54,24 +53,22 @@ type comparison struct {
 	Panes    [2]pane
 }
 
-func (j *search) writeReport(ctx context.Context, summary *Summary) error {
+func (j *search) makeReport(ctx context.Context, summary Summary) (*page, error) {
 	shares, err := j.measureShares(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	p := &page{Summary: summary, Sharing: int64(len(shares))}
+	p := &page{Summary: &summary, Sharing: int64(len(shares))}
 	shares = shares[:min(len(shares), listedDocuments)]
 	comparisons, err := j.compare(ctx, shares)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p.list(shares, comparisons, j.input.numbering())
 	if summary.Read <= listedDocuments {
-		if err := p.listOthers(ctx, j.input); err != nil {
-			return err
-		}
+		err = p.listOthers(ctx, j.input)
 	}
-	return storage.Write(ctx, j.Report, p.write)
+	return p, cmp.Or(err, context.Cause(ctx))
 }
 
 // compare sets some documents beside their best partners. It returns the comparisons by their left and right places.

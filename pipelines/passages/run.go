@@ -198,12 +198,14 @@ func (j *search) stage(s beam.Scope, pairs, read beam.PCollection) []beam.PColle
 	return reports
 }
 
-// commit writes the results, and the table last, since standard output cannot be taken back.
-func (j *search) commit(ctx context.Context, start time.Time) (*Summary, error) {
-	summary := j.summarise()
+// commit writes the results. Once one is in place, an interrupt no longer keeps the other files from following it.
+// The table comes last, since standard output cannot be taken back.
+func (j *search) commit(ctx context.Context, start time.Time) (_ *Summary, err error) {
+	summary, finishing := j.summarise(), context.WithoutCancel(ctx)
+	var report *page
 	if j.Report != "" {
-		if err := j.writeReport(ctx, summary); err != nil {
-			return nil, fmt.Errorf("writing the report: %w", err)
+		if report, err = j.makeReport(ctx, *summary); err != nil {
+			return nil, fmt.Errorf("making the report: %w", err)
 		}
 	}
 	if j.clean != nil {
@@ -211,7 +213,15 @@ func (j *search) commit(ctx context.Context, start time.Time) (*Summary, error) 
 			return nil, err
 		}
 	}
-	err := j.table.Commit(ctx, j.input.read.Parts[stagedRows], j.Stdout)
+	if report != nil {
+		if err := storage.Write(finishing, j.Report, report.write); err != nil {
+			return nil, fmt.Errorf("writing the report: %w", err)
+		}
+	}
+	if (report != nil || j.clean != nil) && len(j.table.Paths()) > 0 {
+		ctx = finishing
+	}
+	err = j.table.Commit(ctx, j.input.read.Parts[stagedRows], j.Stdout)
 	summary.Seconds = time.Since(start).Seconds()
 	return summary, err
 }
