@@ -2,12 +2,10 @@ package integration
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,27 +15,12 @@ import (
 	"example.com/simjoin/algorithms/dedup/deduptest"
 )
 
-func readOrFail(t *testing.T, path string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
 // deduplicate runs the command, and returns its output folder and the rows of removed.csv.
 func deduplicate(t *testing.T, input string, flags ...string) (output string, removed [][]string) {
 	t.Helper()
 	output = filepath.Join(t.TempDir(), "clean")
-	if said, err := exec.Command(binary(t, "dedup"), append(flags, "--input", input, "--output", output)...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, said)
-	}
-	rows, err := csv.NewReader(bytes.NewReader(readOrFail(t, filepath.Join(output, "removed.csv")))).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return output, rows[1:]
+	stdoutOf(t, "dedup", append(flags, "--input", input, "--output", output)...)
+	return output, parseCSV(t, string(readOrFail(t, filepath.Join(output, "removed.csv"))))[1:]
 }
 
 func TestDedupOfLicences(t *testing.T) {
@@ -134,12 +117,12 @@ func TestDedupOfGiantComponents(t *testing.T) {
 
 func TestHammingReadsTheSimHashesOfDedup(t *testing.T) {
 	output, removed := deduplicate(t, "../examples/pages.jsonl", "--method", "simhash", "--sketches")
-	pairs, err := exec.Command(binary(t, "hamming"), "--input", filepath.Join(output, "sketches.csv"), "--distance", "35").Output()
-	if err != nil || len(removed) == 0 {
-		t.Fatalf("%d removed, %v", len(removed), err)
+	pairs := stdoutOf(t, "hamming", "--input", filepath.Join(output, "sketches.csv"), "--distance", "35")
+	if len(removed) == 0 {
+		t.Fatal("nothing was removed")
 	}
 	for _, row := range removed {
-		if !strings.Contains(string(pairs), "\n"+row[1]+","+row[0]+",") {
+		if !strings.Contains(pairs, "\n"+row[1]+","+row[0]+",") {
 			t.Errorf("%q is not among the pairs:\n%s", row, pairs)
 		}
 	}

@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"encoding/csv"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -14,12 +13,6 @@ import (
 	"example.com/simjoin/algorithms/editdist/editdisttest"
 )
 
-func runEditdist(t *testing.T, flags ...string) string {
-	t.Helper()
-	stdout, _ := succeed(t, boundedCommand(t, binary(t, "editdist"), flags...))
-	return stdout
-}
-
 func TestEditdistEqualsSymScanResults(t *testing.T) {
 	folder := dataFolder(t, "strings/cdr3-symscan")
 	against := "--against=" + filepath.Join(folder, "cdr3b_10k_b.txt")
@@ -31,7 +24,7 @@ func TestEditdistEqualsSymScanResults(t *testing.T) {
 	} {
 		want := "left,right,distance\n" + string(readOrFail(t, filepath.Join(folder, name)))
 		for _, algorithm := range []string{"auto", "naive", "subsequence", "splitting", "mixed"} {
-			got := runEditdist(t, append(flags, "--input", filepath.Join(folder, "cdr3b_10k_a.txt"), "--algorithm", algorithm)...)
+			got := stdoutOf(t, "editdist", append(flags, "--input", filepath.Join(folder, "cdr3b_10k_a.txt"), "--algorithm", algorithm)...)
 			if got != want {
 				t.Errorf("%s by %s: got %d lines that differ from its %d", name, algorithm, strings.Count(got, "\n"), strings.Count(want, "\n"))
 			}
@@ -61,7 +54,7 @@ func TestEditdistOfAddressesAgreesWithTheOracle(t *testing.T) {
 			want = append(want, strconv.Itoa(p.Left+1)+","+strconv.Itoa(p.Right+1)+","+strconv.FormatUint(p.Score, 10)+"\n"...)
 		}
 		for _, algorithm := range []string{"naive", "subsequence", "splitting", "mixed"} {
-			if got := runEditdist(t, "--input", lines, "--distance=3", "--metric", string(measure), "--algorithm", algorithm); got != string(want) {
+			if got := stdoutOf(t, "editdist", "--input", lines, "--distance=3", "--metric", string(measure), "--algorithm", algorithm); got != string(want) {
 				t.Errorf("%s by %s: got %d bytes that differ from the oracle's %d", measure, algorithm, len(got), len(want))
 			}
 		}
@@ -87,7 +80,7 @@ func TestEditdistLinksDBLPToACM(t *testing.T) {
 		"--similarity 0.8 --ignore_case --block_by year --best 1": {2146, 2129},
 		"--similarity 0.6 --ignore_case --block_by year --best 1": {2198, 2167},
 	} {
-		links, right := parseCSV(t, runEditdist(t, slices.Concat(catalogues, strings.Fields(flags))...))[1:], 0
+		links, right := parseCSV(t, stdoutOf(t, "editdist", slices.Concat(catalogues, strings.Fields(flags))...))[1:], 0
 		for _, row := range links {
 			if published[[2]string(row)] {
 				right++
@@ -97,13 +90,4 @@ func TestEditdistLinksDBLPToACM(t *testing.T) {
 			t.Errorf("%s: links, and published ones among them: got %v, want %v", flags, got, want)
 		}
 	}
-}
-
-func parseCSV(t *testing.T, text string) [][]string {
-	t.Helper()
-	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return rows
 }

@@ -1,8 +1,8 @@
 package integration
 
 import (
-	"bytes"
 	"context"
+	"encoding/csv"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -17,6 +17,27 @@ func check(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func readOrFail(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	check(t, err)
+	return data
+}
+
+func parseCSV(t *testing.T, text string) [][]string {
+	t.Helper()
+	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	check(t, err)
+	return rows
 }
 
 // filesBelow returns the contents of the files below a folder, hidden ones too.
@@ -52,22 +73,31 @@ func succeed(t *testing.T, cmd *exec.Cmd) (stdout, stderr string) {
 	return out.String(), messages.String()
 }
 
+// stdoutOf runs one of the commands, which must succeed.
+func stdoutOf(t *testing.T, name string, args ...string) string {
+	t.Helper()
+	stdout, _ := succeed(t, boundedCommand(t, binary(t, name), args...))
+	return stdout
+}
+
 // failInOneLine runs cmd and holds it to that exit status, and to one line that mentions cause.
 func failInOneLine(t *testing.T, cmd *exec.Cmd, status int, cause string) string {
 	t.Helper()
-	output, _ := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() != status || bytes.Count(output, []byte("\n")) != 1 || !bytes.Contains(output, []byte(cause)) {
-		t.Errorf("%v: want status %d and one line with %q, got status %d and\n%.600s", cmd, status, cause, cmd.ProcessState.ExitCode(), output)
+	var output strings.Builder
+	if cmd.Stderr = &output; cmd.Stdout == nil {
+		cmd.Stdout = &output
 	}
-	return string(output)
+	_ = cmd.Run() // its status is checked next
+	if line := output.String(); cmd.ProcessState.ExitCode() != status || strings.Count(line, "\n") != 1 || !strings.Contains(line, cause) {
+		t.Errorf("%v: want status %d and one line with %q, got status %d and\n%.600s", cmd, status, cause, cmd.ProcessState.ExitCode(), line)
+	}
+	return output.String()
 }
 
 // background starts a bounded command, and returns a function that waits for it.
 func background(t *testing.T, cmd *exec.Cmd) (wait func() error) {
 	t.Helper()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	check(t, cmd.Start())
 	wait = sync.OnceValue(cmd.Wait)
 	t.Cleanup(func() { _ = wait() }) // The end of the test has killed it.
 	return wait

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -16,12 +15,7 @@ import (
 
 func TestJaccardOnRetailBaskets(t *testing.T) {
 	run := func(flags ...string) []byte {
-		cmd := exec.Command(binary(t, "jaccard"), append(flags, "--input", dataFile(t, "sets/retail.txt.gz"))...)
-		pairs, err := cmd.Output()
-		if err != nil {
-			t.Fatalf("%v: %v", cmd, err)
-		}
-		return pairs
+		return []byte(stdoutOf(t, "jaccard", append(flags, "--input", dataFile(t, "sets/retail.txt.gz"))...))
 	}
 	for threshold, want := range map[string]int{"0.5": 5_081_632, "0.8": 568_171} {
 		pairs := run("--threshold", threshold)

@@ -19,13 +19,6 @@ import (
 	"example.com/simjoin/pipelines/joinable"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func buildIndex(t *testing.T, tables string, flags ...string) string {
 	t.Helper()
 	index := t.TempDir()
@@ -60,14 +53,6 @@ func (r trial) withAnswers(files map[string][]byte) map[string][]byte {
 	}
 	return others
 }
-
-var tableFile = inputFile{"table.csv", func() []byte {
-	table := []byte("a,b,c,d,e\n")
-	for row := range 500 {
-		table = fmt.Appendf(table, "v%d,v%d,v%d,v%d,v%d\n", row, row+50, 2*row, row/2, row%300)
-	}
-	return table
-}}
 
 func TestFlinkUpdatesAnIndexOfSeveralSegments(t *testing.T) {
 	endpoint, tables := startJobServer(t), t.TempDir()

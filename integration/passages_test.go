@@ -1,9 +1,7 @@
 package integration
 
 import (
-	"encoding/csv"
 	"encoding/xml"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -22,14 +20,10 @@ type plagiarism struct {
 // findPassages runs the command, and returns the passages by their two ids.
 func findPassages(t *testing.T, args ...string) map[[2]string][]plagiarism {
 	t.Helper()
-	table, summary := succeed(t, exec.Command(binary(t, "passages"), args...))
+	table, summary := succeed(t, boundedCommand(t, binary(t, "passages"), args...))
 	t.Log(strings.SplitN(summary, "\n", 2)[0])
-	rows, err := csv.NewReader(strings.NewReader(table)).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
 	found := map[[2]string][]plagiarism{}
-	for _, row := range rows[1:] {
+	for _, row := range parseCSV(t, table)[1:] {
 		number := func(column int) int {
 			n, err := strconv.Atoi(row[column])
 			if err != nil {
@@ -114,10 +108,7 @@ func TestPassagesOnPAN(t *testing.T) {
 // People wrote these answers, by copying a source, by revising it lightly or heavily, or without seeing it.
 func TestPassagesOnShortAnswers(t *testing.T) {
 	corpus := dataFolder(t, "passages/short-answers")
-	labels, err := csv.NewReader(strings.NewReader(string(readOrFail(t, filepath.Join(corpus, "file_information.csv"))))).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
+	labels := parseCSV(t, string(readOrFail(t, filepath.Join(corpus, "file_information.csv"))))
 	for flag, revised := range map[string]string{"--sensitive=false": "cut", "--sensitive": "heavy"} {
 		found := findPassages(t, "--input", filepath.Join(corpus, "g*.txt"), "--against", filepath.Join(corpus, "orig*.txt"), "--encoding", "windows-1252", flag)
 		flagged, all := map[string]int{}, map[string]int{}
