@@ -9,7 +9,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"os/signal"
 	"strings"
 	"syscall"
 	"time"
@@ -121,9 +120,7 @@ func (c *Command) run(work Job) (err error) {
 	if err := checkTwins(); err != nil {
 		return err
 	}
-	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, and staged files are removed
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	ctx := untilSignal()
 	defer func() { err = errors.Join(err, c.runner.Close()) }()
 
 	if err := c.checkStats(ctx); err != nil {
