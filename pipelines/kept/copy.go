@@ -10,6 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"golang.org/x/sync/errgroup"
 
+	"example.com/simjoin/internal/failure"
 	"example.com/simjoin/internal/pool"
 	"example.com/simjoin/internal/tally"
 	"example.com/simjoin/internal/wire"
@@ -38,7 +39,7 @@ const (
 // number of ordinals in each split of the input, and a fate for each of those ordinals, in order.
 func (f *Folder) Copy(ctx context.Context, runner job.Runner, work job.Folder, splitCounts map[int]int64, fates []Fate) error {
 	c := copying{Source: f.source, Fates: staging.Column{Path: work.Path("fates"), Width: 1, Starts: FileStarts(f.source, splitCounts)}}
-	c.Batches = batchFiles(f.source.Files)
+	c.Dir, c.Batches = f.dir, batchFiles(f.source.Files)
 	for _, name := range f.Copies {
 		c.Paths = append(c.Paths, f.Path(name))
 	}
@@ -73,6 +74,7 @@ func FileStarts(source *records.Source, splitCounts map[int]int64) []int64 {
 // copying writes each input file again without its removed and rejected records.
 type copying struct {
 	Source *records.Source
+	Dir    string
 	Paths  []string // by file
 	// Fates is indexed by file, where other columns are indexed by split.
 	Fates staging.Column
@@ -80,9 +82,9 @@ type copying struct {
 	Batches []int
 }
 
-// batchFiles gathers small files, whose time goes in waiting for the disk or the network, to be copied all at once.
+// batchFiles gathers small files, each of which is too little work for an element.
 func batchFiles(files []records.File) (starts []int) {
-	const mostFiles, mostBytes = 32, 1 << 20
+	const mostFiles, mostBytes = 64, 1 << 20
 	var bytes int64
 	for i, file := range files {
 		if bytes += file.Size; i == 0 || bytes > mostBytes || i-starts[len(starts)-1] == mostFiles {
@@ -92,10 +94,25 @@ func batchFiles(files []records.File) (starts []int) {
 	return append(starts, len(files))
 }
 
+// flushesOnce says that there are too many files to wait for the disk after each.
+func (c *copying) flushesOnce() bool { return storage.CanFlush && len(c.Paths) > 256 }
+
 func (c *copying) copyBatch(ctx context.Context, batch int) error {
+	first, end := c.Batches[batch], c.Batches[batch+1]
+	// Waits for the network or the disk can overlap. Without them, more goroutines would only contend for the folder.
+	lanes := end - first
+	if c.flushesOnce() && storage.IsLocal(c.Dir) && storage.IsLocal(c.Source.Files[first].Path) {
+		lanes = 1
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	for file := c.Batches[batch]; file < c.Batches[batch+1]; file++ {
-		group.Go(func() error { return c.copyFile(ctx, file, &staging.ColumnReader{Column: c.Fates}) })
+	for lane := range lanes {
+		group.Go(func() (err error) {
+			fates := &staging.ColumnReader{Column: c.Fates}
+			for file := first + lane; file < end && err == nil; file += lanes {
+				err = c.copyFile(ctx, file, fates)
+			}
+			return err
+		})
 	}
 	return group.Wait()
 }
@@ -116,7 +133,11 @@ func (c *copying) copyFile(ctx context.Context, file int, fates *staging.ColumnR
 	if c.Source.Files[file].Format == records.Document && !keep(1) {
 		return failed
 	}
-	return storage.Write(ctx, c.Paths[file], func(w io.Writer) error {
+	write := storage.Write
+	if c.flushesOnce() {
+		write = storage.WriteScratch
+	}
+	return write(ctx, c.Paths[file], func(w io.Writer) error {
 		err := c.Source.CopyKept(ctx, file, keep, w)
 		return cmp.Or(failed, err)
 	})
@@ -147,6 +168,9 @@ func (fn *copyFn) ProcessElement(ctx context.Context, batch int, emit func([]byt
 
 func (fn *copyFn) FinishBundle(emit func([]byte)) error {
 	_, err := fn.crew.Finish(emit)
+	if err == nil && fn.copied > 0 && fn.copying.flushesOnce() {
+		err = failure.Mark(storage.Flush(fn.copying.Dir))
+	}
 	if err == nil {
 		emit(tally.Counts{countCopied: fn.copied}.Encode())
 	}

@@ -104,10 +104,11 @@ func (f *Folder) AssignNames(sources []*records.Source, others ...string) error 
 			return fmt.Errorf("the input %s has a name that the output folder needs for itself: rename it", f.source.Files[i].Name)
 		}
 	}
+	inFolder := storage.Within(f.dir)
 	for _, source := range sources {
 		for _, file := range source.Files {
 			spooled := file.Name != file.Path
-			if !spooled && storage.Contains(f.dir, file.Path) {
+			if !spooled && inFolder(file.Path) {
 				return f.overlapError(file.Name)
 			}
 		}
@@ -193,7 +194,7 @@ func (f *Folder) nameOf(file storage.File) string {
 	return strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(file.Path, storage.Join(f.dir))), "/")
 }
 
-func isStaged(name string) bool { return doublestar.MatchUnvalidated("**/.simjoin-*.tmp{,/**}", name) }
+func isStaged(name string) bool { return slices.ContainsFunc(strings.Split(name, "/"), storage.IsTemp) }
 
 // begin claims the folder, and clears it of earlier runs. From here on it is incomplete until Finish.
 func (f *Folder) begin(ctx context.Context, own job.Folder) error {
@@ -220,7 +221,7 @@ func (f *Folder) begin(ctx context.Context, own job.Folder) error {
 			return fmt.Errorf("--work_dir is in %s, which the run replaces: choose another folder", storage.Join(f.layout.Dir, name))
 		}
 	}
-	if err := f.writeJSON(ctx, unfinishedName, claim{f.layout.Command, slices.Concat(earlier, f.Others, f.Copies)}); err != nil {
+	if err := f.writeJSON(ctx, unfinishedName, claim{f.layout.Command, slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier, f.Others, f.Copies))))}); err != nil {
 		return err
 	}
 	for _, name := range tops {

@@ -94,13 +94,13 @@ type ColumnReader struct {
 
 // At returns the number of a record.
 func (r *ColumnReader) At(ctx context.Context, split int, ordinal int64) (uint64, error) {
-	const windowRecords = 1 << 18
+	const leastRecords, mostRecords = 1 << 10, 1 << 18
 	index, width := r.Starts[split]+ordinal, int64(r.Width)
 	if index >= r.Starts[split+1] {
 		return 0, storage.ErrChanged
 	}
 	if index < r.from || index >= r.to {
-		to := min(index+windowRecords, r.Starts[split+1])
+		to := min(index+mostRecords, max(r.Starts[split+1], index+leastRecords), r.Starts[len(r.Starts)-1])
 		stored, err := storage.OpenRange(ctx, storage.File{Path: r.Path}, index*width, (to-index)*width)
 		if err != nil {
 			return 0, err

@@ -14,10 +14,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // local is the file system of this machine.
 type local struct{}
+
+// unpolled means nothing for a regular file, but spares the four system calls with which package os sets and clears it.
+const unpolled = syscall.O_NONBLOCK
 
 func (local) stat(_ context.Context, name string) (File, error) {
 	info, err := os.Stat(name)
@@ -101,7 +105,7 @@ func openLocal(ctx context.Context, listed File) (localFile, error) {
 	if err := ctx.Err(); err != nil {
 		return localFile{}, err
 	}
-	file, err := os.Open(listed.Path)
+	file, err := os.OpenFile(listed.Path, os.O_RDONLY|unpolled, 0)
 	if err != nil {
 		return localFile{}, failure("read", listed.Path, err)
 	}

@@ -14,7 +14,7 @@ import (
 
 // destination is what a local path that is to be written leads to.
 type destination struct {
-	path     string      // With symbolic links followed, unless it is a stream.
+	path     string      // Not itself a symbolic link, unless it is a stream.
 	existing fs.FileInfo // Nil for a new file.
 	stream   bool        // Written into, never replaced.
 }
@@ -25,6 +25,9 @@ func destinationOf(name string) (destination, error) {
 	case os.IsPathSeparator(name[len(name)-1]) || err == nil && info.IsDir():
 		return destination{}, fmt.Errorf("%s %w", name, ErrFolder)
 	case errors.Is(err, fs.ErrNotExist):
+		if filepath.Clean(name) == name && !isLink(name) && exists(filepath.Dir(name)) {
+			return destination{path: name}, nil // the usual case, without a look at every folder above
+		}
 		return destination{path: resolve(name)}, nil
 	case err != nil:
 		return destination{}, failure("write", name, err)
@@ -61,14 +64,21 @@ func (local) write(ctx context.Context, name string, durable bool, fill func(io.
 		return writeStream(name, fill)
 	}
 	dir := filepath.Dir(d.path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return failure("write", name, err)
-	}
 	temp, err := d.createTemp(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(dir, 0o777); err == nil {
+			temp, err = d.createTemp(dir)
+		}
+	}
 	if err != nil {
 		return failure("write", name, err)
 	}
-	defer discard(temp)
+	published := false
+	defer func() {
+		if !published {
+			discard(temp)
+		}
+	}()
 
 	if err := fill(temp); err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == temp.Name() {
@@ -82,7 +92,9 @@ func (local) write(ctx context.Context, name string, durable bool, fill func(io.
 	if err := cmp.Or(err, temp.Close(), ctx.Err()); err != nil {
 		return failure("write", name, err)
 	}
-	return failure("write", name, d.replaceWith(temp.Name()))
+	err = d.replaceWith(temp.Name())
+	published = err == nil
+	return failure("write", name, err)
 }
 
 func writeStream(name string, fill func(io.Writer) error) error {
@@ -102,10 +114,10 @@ func (d destination) createTemp(dir string) (*os.File, error) {
 	if d.existing != nil {
 		mode = d.existing.Mode().Perm()
 	}
-	return os.OpenFile(TempName(dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	return os.OpenFile(TempName(dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL|unpolled, mode)
 }
 
-// discard removes a temporary file. Both steps fail harmlessly once it has been published.
+// discard removes a temporary file. It may be closed already.
 func discard(temp *os.File) {
 	_ = temp.Close()
 	_ = os.Remove(temp.Name())

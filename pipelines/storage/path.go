@@ -17,6 +17,9 @@ var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+)://`)
 
 // scheme returns the scheme of a URL, and "" for a local path.
 func scheme(name string) string {
+	if !strings.Contains(name, "://") {
+		return ""
+	}
 	if found := schemePattern.FindStringSubmatch(name); found != nil {
 		return found[1]
 	}
@@ -57,14 +60,31 @@ func Abs(name string) string {
 
 // Contains reports whether name is dir or lies below it, after following
 // symbolic links. Neither has to exist.
-func Contains(dir, name string) bool {
+func Contains(dir, name string) bool { return Within(dir)(name) }
+
+// Within returns [Contains] for one dir and many names. It follows the links of each of their folders once.
+func Within(dir string) func(name string) bool {
+	folders := map[string]string{}
 	asFolder := func(p string) string {
 		if IsLocal(p) {
-			p = filepath.ToSlash(resolve(Abs(p)))
+			folder, base := filepath.Split(Abs(p))
+			if folders[folder] == "" {
+				folders[folder] = resolve(filepath.Clean(folder))
+			}
+			if p = filepath.Join(folders[folder], base); isLink(p) {
+				p = resolve(p)
+			}
+			p = filepath.ToSlash(p)
 		}
 		return strings.TrimSuffix(p, "/") + "/"
 	}
-	return strings.HasPrefix(asFolder(name), asFolder(dir))
+	prefix := asFolder(dir)
+	return func(name string) bool { return strings.HasPrefix(asFolder(name), prefix) }
+}
+
+func isLink(name string) bool {
+	_, err := os.Readlink(name)
+	return err == nil
 }
 
 // TempName returns a new path in dir, with a name that [Match] leaves out.

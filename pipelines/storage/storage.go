@@ -14,6 +14,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
 )
 
 var (
@@ -134,6 +135,18 @@ func Write(ctx context.Context, path string, fill func(io.Writer) error) error {
 // no use after a power cut.
 func WriteScratch(ctx context.Context, path string, fill func(io.Writer) error) error {
 	return write(ctx, path, false, fill)
+}
+
+// CanFlush says whether this system has [Flush].
+const CanFlush = runtime.GOOS == "linux"
+
+// Flush waits for the disk that holds dir, after which what [WriteScratch] wrote there is as safe as after [Write]. One such
+// wait is far shorter than thousands, though it is also for the writes of other programs.
+func Flush(dir string) error {
+	if !IsLocal(dir) {
+		return nil
+	}
+	return failure("write", dir, flushDisk(dir))
 }
 
 func write(ctx context.Context, path string, durable bool, fill func(io.Writer) error) error {
