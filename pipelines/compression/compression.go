@@ -4,10 +4,12 @@ package compression
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"strings"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 )
@@ -64,6 +66,19 @@ func (c Codec) NewReader(r io.Reader) (io.ReadCloser, error) {
 		return decoder.IOReadCloser(), nil
 	default:
 		return io.NopCloser(r), nil
+	}
+}
+
+// Explain words an error of the codec's reader for the person who owns the file. Other errors stay as they are.
+func (c Codec) Explain(err error) error {
+	_, corrupt := errors.AsType[flate.CorruptInputError](err)
+	switch {
+	case errors.Is(err, gzip.ErrHeader), errors.Is(err, zstd.ErrMagicMismatch):
+		return fmt.Errorf("the file is not %s data, or other bytes follow that data: check its extension, or unpack it", c)
+	case corrupt, errors.Is(err, gzip.ErrChecksum), errors.Is(err, zstd.ErrCRCMismatch):
+		return fmt.Errorf("the %s data is damaged: %w", c, err)
+	default:
+		return err
 	}
 }
 

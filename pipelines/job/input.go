@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/bits"
@@ -122,11 +123,13 @@ func (n *Numbering) AppendLabel(dst []byte, place uint64, id []byte) []byte {
 	}
 }
 
-// ListRejected returns a line for each rejected record of the report: its file, its number and the reason.
+// ListRejected returns a line for each rejected record of the report: its file and line, as an error would name them, and the reason.
 func (n *Numbering) ListRejected(report Report) []string {
 	var lines []string
 	for _, r := range report.Rejected {
-		lines = append(lines, string(n.AppendName(nil, r.Place))+": "+r.Reason)
+		split, _ := n.Unplace(r.Place)
+		_, file := n.File(split)
+		lines = append(lines, file.At(cmp.Or(r.Line, n.Record(r.Place)))+": "+r.Reason)
 	}
 	return lines
 }

@@ -40,6 +40,7 @@ type Report struct {
 // Rejected is a record that could not be read.
 type Rejected struct {
 	Place  uint64
+	Line   int64 // or 0, where the record's number tells
 	Reason string
 }
 

@@ -63,7 +63,7 @@ func (b *Batch) Reject(i int, reason error) error {
 	if !b.input.Sources[b.Collection].Options.SkipBad {
 		return fmt.Errorf("%s: %w", b.input.Locate(b.ctx, b.Place(i)), reason)
 	}
-	b.out.reject(b.Place(i), reason.Error())
+	b.out.reject(Rejected{b.Place(i), b.Line(b.Ordinals[i]), reason.Error()})
 	return nil
 }
 
@@ -84,9 +84,9 @@ func (o *Output) Plain(block []byte) { o.send(blocks.Block{Key: unkeyed, Data: b
 // Keyed sends a block to the second result of [Read]. It can serve as the Send of a [blocks.Scatter].
 func (o *Output) Keyed(block blocks.Block) { o.send(block) }
 
-func (o *Output) reject(place uint64, reason string) {
+func (o *Output) reject(record Rejected) {
 	o.Counts[CountRejected]++
-	if o.rejected.Rejected = append(o.rejected.Rejected, Rejected{place, reason}); len(o.rejected.Rejected) > 2*MaxListed {
+	if o.rejected.Rejected = append(o.rejected.Rejected, record); len(o.rejected.Rejected) > 2*MaxListed {
 		o.rejected.trimRejected()
 	}
 }
@@ -163,7 +163,7 @@ func (r *reader) read(split int, chunk *records.Chunk) error {
 		return err
 	}
 	for _, bad := range b.Bad {
-		r.out.reject(b.input.Place(split, bad.Ordinal), bad.Reason)
+		r.out.reject(Rejected{b.input.Place(split, bad.Ordinal), bad.Line, bad.Reason})
 	}
 	r.out.Counts[CountRead] += int64(b.Len() + len(b.Bad))
 	tally.Progress.Records.Add(int64(b.Len()))

@@ -82,7 +82,7 @@ func (j *joinJob) open(ctx context.Context, comparison Comparison) (err error) {
 		if err != nil {
 			return err
 		}
-		sample, err := source.Sample(ctx, sampleSize)
+		sample, err := source.SampleThroughout(ctx, sampleSize)
 		if err != nil {
 			return err
 		}

@@ -91,6 +91,11 @@ type Batch struct {
 	Extra       []Column
 	Bad         []BadRecord // only with Options.SkipBad
 
+	chunk *Chunk
+	// line is the line of the chunk's byte counted, so that asking for each line in turn takes one pass.
+	line    int64
+	counted uint32
+
 	cells   []cell // the record being parsed, by column of the file
 	rows    []lines.Span
 	csv     csvscan.Cells
@@ -108,12 +113,27 @@ func (b *Batch) ID(i int) []byte {
 // Len returns the number of records.
 func (b *Batch) Len() int { return len(b.Ordinals) }
 
+// Line returns the line on which the record with an ordinal begins, in CSV and JSON arrays. Elsewhere it is 0, and the
+// record's number tells.
+func (b *Batch) Line(ordinal int64) int64 {
+	c := b.chunk
+	if c.file.Format != CSV && c.file.Format != JSON {
+		return 0
+	}
+	start := c.rows[ordinal-c.First].Start
+	if b.line == 0 || start < b.counted {
+		b.line, b.counted = c.file.StartLine+c.line+1, 0
+	}
+	b.line += int64(lines.Count(c.data[b.counted:start]))
+	b.counted = start
+	return b.line
+}
+
 // A BadRecord is a record that could not be read.
 type BadRecord struct {
 	Ordinal int64
-	// Line is where the record begins, in CSV and JSON arrays. Elsewhere it is 0, and the record's number tells.
-	Line   int64
-	Reason string
+	Line    int64 // as [Batch.Line] gives it
+	Reason  string
 }
 
 // A cell is one value of a record.
@@ -122,7 +142,9 @@ type cell struct {
 	kind Kind
 }
 
-func (b *Batch) reset(f *File) {
+func (b *Batch) reset(c *Chunk) {
+	f := c.file
+	b.chunk, b.line = c, 0
 	b.Ordinals, b.Bad = b.Ordinals[:0], b.Bad[:0]
 	b.Values.reset()
 	b.IDs.reset()

@@ -29,6 +29,8 @@ type Chunk struct {
 	line   int64        // lines between the start of the split and data
 	// locate names a line of the split, or in Parquet a row, counted from 0.
 	locate func(line int64) string
+	// load, unless nil, reads data. It lets small documents be opened on every core.
+	load func() error
 }
 
 var chunkPool = sync.Pool{New: func() any { return new(Chunk) }}
@@ -41,7 +43,7 @@ func (s *Source) newChunk(f *File, first int64) *Chunk {
 
 // Release recycles the chunk. Neither it nor a Batch parsed from it may be used afterwards.
 func (c *Chunk) Release() {
-	c.source, c.file, c.locate = nil, nil, nil
+	c.source, c.file, c.locate, c.load = nil, nil, nil, nil
 	if cap(c.data) <= 16*chunkBytes {
 		chunkPool.Put(c)
 	}
@@ -62,6 +64,17 @@ func (s *Source) readSplit(ctx context.Context, split Split, yield func(*Chunk) 
 	if f.Format == Parquet {
 		return s.readRowGroups(ctx, split, yield)
 	}
+	if f.Format == Document {
+		c := s.newChunk(f, 0)
+		c.Count, c.load = 1, func() error {
+			return s.readText(ctx, split, func(read *Chunk) error {
+				*c, *read = *read, *c
+				read.Release()
+				return nil
+			})
+		}
+		return yield(c)
+	}
 	yieldRecords := func(c *Chunk) error {
 		if c.Count == 0 {
 			c.Release()
@@ -72,6 +85,12 @@ func (s *Source) readSplit(ctx context.Context, split Split, yield func(*Chunk) 
 	if split.Offset > 0 || split.Length < f.Size {
 		return s.readRange(ctx, split, yieldRecords)
 	}
+	return s.readText(ctx, split, yieldRecords)
+}
+
+// readText reads a whole file.
+func (s *Source) readText(ctx context.Context, split Split, yield func(*Chunk) error) error {
+	f := &s.Files[split.File]
 	text, err := s.openText(ctx, f, f.Size)
 	if err != nil {
 		return err
@@ -80,7 +99,7 @@ func (s *Source) readSplit(ctx context.Context, split Split, yield func(*Chunk) 
 	if _, err := io.CopyN(io.Discard, text, f.Start); err != nil {
 		return f.wrap(err)
 	}
-	return s.cut(ctx, split, text, yieldRecords)
+	return s.cut(ctx, split, text, yield)
 }
 
 // readRange reads the lines that begin in a part of a seekable file.

@@ -44,7 +44,8 @@ func copyStored(ctx context.Context, f *File, w io.Writer) error {
 		return err
 	}
 	defer closeReader(stored)
-	_, err = io.Copy(w, stored)
+	// A file's own ReadFrom would allocate a full buffer, however little there is to copy.
+	_, err = io.CopyBuffer(struct{ io.Writer }{w}, stored, make([]byte, min(f.Size+1, chunkBytes)))
 	return err
 }
 

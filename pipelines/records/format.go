@@ -50,9 +50,9 @@ var foreign = []struct {
 	{".bz2 .xz .lz4 .br .snappy", []string{"\xfd7zXZ"}, "compressed in a way that is not supported", "unpack it, or use gzip or zstd"},
 	{".avro .orc .arrow .feather .npy .npz .pkl .pickle .h5 .sqlite .db .xml .warc", []string{"SQLite format 3\x00", "ARROW1\x00", "Obj\x01"},
 		"in a format that is not supported", "export it as CSV, JSON Lines or Parquet"},
-	{"", []string{"\x1f\x8b"}, "compressed with gzip", "end its name in .gz, or unpack it"},
-	{"", []string{"\x28\xb5\x2f\xfd"}, "compressed with zstd", "end its name in .zst, or unpack it"},
-	{"", []string{"PAR1\x15"}, "a Parquet file", "end its name in .parquet, or give --format parquet"},
+	{"", []string{"\x1f\x8b"}, "compressed with gzip", "read it from a file whose name ends in .gz, or unpack it with gzip -dc"},
+	{"", []string{"\x28\xb5\x2f\xfd"}, "compressed with zstd", "read it from a file whose name ends in .zst, or unpack it with zstd -dc"},
+	{"", []string{"PAR1\x15"}, "a Parquet file", "read it from a file whose name ends in .parquet, or give --format parquet"},
 }
 
 // extension returns the lower-case extension under any compression suffix.

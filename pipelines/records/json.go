@@ -14,6 +14,7 @@ import (
 // What lies between two records goes with the second, and what follows the last makes the final chunk's tail.
 type jsonFramer struct {
 	started, inArray bool
+	layout           jsonscan.Layout
 }
 
 func (j *jsonFramer) frame(c *Chunk, atEnd bool) (int, error) {
@@ -62,7 +63,13 @@ func (j *jsonFramer) next(data []byte, i int) (lines.Span, error) {
 			i = jsonscan.Space(data, i+1)
 		}
 	}
+	if end, ok := j.layout.Match(data, i); ok {
+		return lines.NewSpan(i, end), nil
+	}
 	end, err := jsonscan.Value(data, i)
+	if err == nil {
+		j.layout.Learn(data[i:end])
+	}
 	return lines.NewSpan(i, end), err
 }
 
@@ -87,6 +94,16 @@ func addKey(keys []key, name string, column int, exact bool) []key {
 type objectParser struct {
 	keys []key
 	bare bool
+
+	layout jsonscan.Layout
+	wanted []wantedMember
+}
+
+// A wantedMember is a member of the layout that answers to a key.
+type wantedMember struct {
+	member *jsonscan.Member
+	key    *key
+	same   bool // and not only alike but for case
 }
 
 func newObjectParser(f *File) *objectParser {
@@ -110,7 +127,7 @@ func (p *objectParser) parse(b *Batch, record []byte) (err error) {
 	b.scratch = b.scratch[:0]
 	var end int
 	if record[0] == '{' && !p.bare {
-		end, err = b.readMembers(record, p.keys)
+		end, err = p.readObject(b, record)
 	} else if end, err = jsonscan.Value(record, 0); err == nil {
 		if p.bare {
 			b.cells[0], err = b.jsonCell(record[:end])
@@ -124,22 +141,56 @@ func (p *objectParser) parse(b *Batch, record []byte) (err error) {
 	return err
 }
 
+func (p *objectParser) readObject(b *Batch, object []byte) (end int, err error) {
+	end, ok := p.layout.Match(object, 0)
+	if ok {
+		for _, w := range p.wanted {
+			if err := b.readMember(w.key, w.same, object[w.member.Start:w.member.End]); err != nil {
+				return end, err
+			}
+		}
+		return end, nil
+	}
+	if end, err = b.readMembers(object, p.keys); err != nil || !p.layout.Learn(object[:end]) {
+		return end, err
+	}
+	p.wanted = p.wanted[:0]
+	for m := range p.layout.Members {
+		name, _ := keyName(p.layout.Members[m].Key, &b.scratch) // it has just been read
+		for k := range p.keys {
+			if answers, same := p.keys[k].answersTo(name); answers {
+				p.wanted = append(p.wanted, wantedMember{&p.layout.Members[m], &p.keys[k], same})
+			}
+		}
+	}
+	return end, nil
+}
+
+func (k *key) answersTo(name []byte) (answers, same bool) {
+	same = bytes.Equal(name, k.name)
+	return same || !k.exact && bytes.EqualFold(name, k.name), same
+}
+
 func (b *Batch) readMembers(object []byte, keys []key) (end int, err error) {
 	return jsonscan.Object(object, 0, func(quoted, value []byte) error {
 		name, err := keyName(quoted, &b.scratch)
 		for i := 0; i < len(keys) && err == nil; i++ {
-			k := &keys[i]
-			same := bytes.Equal(name, k.name)
-			switch {
-			case !same && (k.exact || !bytes.EqualFold(name, k.name)):
-			case k.inner != nil && value[0] == '{':
-				_, err = b.readMembers(value, k.inner)
-			case k.column >= 0 && (same || b.cells[k.column].text == nil):
-				b.cells[k.column], err = b.jsonCell(value)
+			if answers, same := keys[i].answersTo(name); answers {
+				err = b.readMember(&keys[i], same, value)
 			}
 		}
 		return err
 	})
+}
+
+func (b *Batch) readMember(k *key, same bool, value []byte) (err error) {
+	switch {
+	case k.inner != nil && value[0] == '{':
+		_, err = b.readMembers(value, k.inner)
+	case k.column >= 0 && (same || b.cells[k.column].text == nil):
+		b.cells[k.column], err = b.jsonCell(value)
+	}
+	return err
 }
 
 func keyName(quoted []byte, scratch *[]byte) ([]byte, error) {

@@ -85,7 +85,7 @@ func jsonLayout(named Format, h head) (Format, error) {
 
 // firstJSONRecords returns the whole records of the head; none only if the file has none.
 func firstJSONRecords(f *File, h head) ([][]byte, error) {
-	c := &Chunk{file: f, data: h.text, locate: func(line int64) string { return fmt.Sprintf("%s:%d", f.Name, line+1) }}
+	c := &Chunk{file: f, data: h.text, locate: func(line int64) string { return f.At(line + 1) }}
 	size, err := newFramer(f)(c, h.whole)
 	if f.Format == JSONLines {
 		c.rows = make([]lines.Span, c.Count)

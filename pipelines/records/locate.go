@@ -20,7 +20,7 @@ func (s *Source) Locate(ctx context.Context, split int, ordinal int64) string {
 	case Document:
 		return f.Name
 	case Parquet:
-		return f.row(part.FirstRow + ordinal)
+		return f.At(part.FirstRow + ordinal + 1)
 	case Lines, JSONLines:
 		return s.locateLine(ctx, part, ordinal)
 	default:
@@ -55,8 +55,13 @@ func (s *Source) locateLine(ctx context.Context, split Split, line int64) string
 			return f.Name
 		}
 	}
-	return fmt.Sprintf("%s:%d", f.Name, f.StartLine+line+1)
+	return f.At(f.StartLine + line + 1)
 }
 
-// row names a row that is counted from 0.
-func (f *File) row(row int64) string { return fmt.Sprintf("%s: row %d", f.Name, row+1) }
+// At names a line of the file, or in Parquet a row, counted from 1.
+func (f *File) At(line int64) string {
+	if f.Format == Parquet {
+		return fmt.Sprintf("%s: row %d", f.Name, line)
+	}
+	return fmt.Sprintf("%s:%d", f.Name, line)
+}

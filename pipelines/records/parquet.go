@@ -2,9 +2,11 @@ package records
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"example.com/simjoin/internal/scratch"
@@ -20,6 +22,16 @@ var parquetKinds = [...]Kind{
 // chunkRows bounds a chunk of short or null values.
 const chunkRows = 16 << 10
 
+// lastFooter spares the splits of a file of manyRowGroups from decoding its footer again, which can cost more than their rows.
+var lastFooter atomic.Pointer[footer]
+
+const manyRowGroups = 32
+
+type footer struct {
+	file  storage.File
+	table *parquetio.File
+}
+
 func (f *File) openParquet(ctx context.Context) (*parquetio.File, io.Closer, error) {
 	if f.compressed() {
 		return nil, nil, fmt.Errorf("%s: a Parquet file cannot be read inside %s: unpack it", f.Name, f.codec())
@@ -28,15 +40,21 @@ func (f *File) openParquet(ctx context.Context) (*parquetio.File, io.Closer, err
 	if err != nil {
 		return nil, nil, err
 	}
+	if last := lastFooter.Load(); last != nil && last.file == f.File {
+		return last.table.From(stored), stored, nil
+	}
 	table, err := parquetio.Open(stored, f.Size)
 	if err != nil {
 		closeReader(stored)
 		return nil, nil, f.wrap(err)
 	}
+	if len(table.RowGroups) >= manyRowGroups {
+		lastFooter.Store(&footer{f.File, table})
+	}
 	return table, stored, nil
 }
 
-// settleParquet makes a split of each row group, or of several small ones, since each split reads the footer again.
+// settleParquet makes a split of each row group, or of several small ones.
 func (s *Source) settleParquet(ctx context.Context, index int) (found finding, err error) {
 	f := &s.Files[index]
 	table, stored, err := f.openParquet(ctx)
@@ -61,7 +79,7 @@ func (s *Source) settleParquet(ctx context.Context, index int) (found finding, e
 	}
 
 	firstRow := int64(0)
-	for i, group := range table.RowGroups() {
+	for i, group := range table.RowGroups {
 		if n := len(found.splits); n == 0 || found.splits[n-1].Length+group.StoredBytes > s.Options.SplitBytes {
 			found.splits = append(found.splits, Split{File: index, RowGroup: i, FirstRow: firstRow})
 		}
@@ -82,7 +100,7 @@ func (s *Source) readRowGroups(ctx context.Context, split Split, yield func(*Chu
 		return err
 	}
 	defer closeReader(stored)
-	groups := table.RowGroups()
+	groups := table.RowGroups
 	for group, first := split.RowGroup, int64(0); first < split.Rows; group++ {
 		end := first + groups[group].Rows
 		if err := s.readRowGroup(ctx, split, table, group, first, end, yield); err != nil {
@@ -99,7 +117,7 @@ func (s *Source) readRowGroup(ctx context.Context, split Split, table *parquetio
 	wanted := f.wanted()
 	readers := make([]*parquetio.Reader, len(wanted))
 	for i, column := range wanted {
-		readers[i] = table.NewReader(group, column)
+		readers[i] = table.NewReader(group, column, s.Options.MaxRecordBytes)
 		defer closeReader(readers[i])
 	}
 	for first < end {
@@ -107,7 +125,7 @@ func (s *Source) readRowGroup(ctx context.Context, split Split, table *parquetio
 			return err
 		}
 		c := s.newChunk(f, first)
-		c.locate = func(ordinal int64) string { return f.row(split.FirstRow + ordinal) }
+		c.locate = func(ordinal int64) string { return f.At(split.FirstRow + ordinal + 1) }
 		c.cells = scratch.Resize(c.cells, len(f.Columns))
 		for column := range c.cells {
 			c.cells[column].reset()
@@ -119,7 +137,10 @@ func (s *Source) readRowGroup(ctx context.Context, split Split, table *parquetio
 				cells := &c.cells[column]
 				start := len(cells.data)
 				var err error
-				if cells.data, err = readers[i].Next(cells.data); err != nil {
+				if cells.data, err = readers[i].Next(cells.data); errors.Is(err, parquetio.ErrTooLong) {
+					err = s.Options.tooLong(f)
+				}
+				if err != nil {
 					return fmt.Errorf("%s: %w", c.locate(first), err)
 				}
 				cells.finish(start, parquetKinds[table.Columns[column].Kind])
@@ -136,10 +157,11 @@ func (s *Source) readRowGroup(ctx context.Context, split Split, table *parquetio
 	return nil
 }
 
-func (c *Chunk) parseColumns(b *Batch) error {
+// parseColumns adds the rows from first up to end.
+func (c *Chunk) parseColumns(b *Batch, first, end int) error {
 	f := c.file
 	wanted := f.wanted()
-	for i := range c.Count {
+	for i := first; i < end; i++ {
 		ordinal, invalid := c.First+int64(i), -1
 		for _, column := range wanted {
 			value := cell{c.cells[column].At(i), c.cells[column].Kind(i)}

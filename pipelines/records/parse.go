@@ -13,7 +13,12 @@ import (
 // Parse fills b with the chunk's records, reusing its buffers. Different chunks may be parsed at the same time.
 // A record that cannot be read is an error with its file and line, unless Options.SkipBad is set.
 func (c *Chunk) Parse(b *Batch) error {
-	b.reset(c.file)
+	if c.load != nil {
+		if err := c.load(); err != nil {
+			return err
+		}
+	}
+	b.reset(c)
 	switch c.file.Format {
 	case Lines:
 		return c.parseLines(b)
@@ -26,7 +31,7 @@ func (c *Chunk) Parse(b *Batch) error {
 	case JSONLines:
 		return c.parseEach(b, c.splitLines(b), newObjectParser(c.file).parse)
 	default:
-		return c.parseColumns(b)
+		return c.parseColumns(b, 0, c.Count)
 	}
 }
 
@@ -50,7 +55,6 @@ var errNoRecord = errors.New("no record")
 func (c *Chunk) parseEach(b *Batch, rows []lines.Span, parse func(b *Batch, record []byte) error) error {
 	o := &c.source.Options
 	valid := o.AllColumns && c.file.Format == CSV || utf8.Valid(c.data)
-	counted, line := uint32(0), c.file.StartLine+c.line+1
 	for i, row := range rows {
 		record, ordinal := row.Of(c.data), c.First+int64(i)
 		var err error
@@ -67,12 +71,8 @@ func (c *Chunk) parseEach(b *Batch, rows []lines.Span, parse func(b *Batch, reco
 		case !o.SkipBad:
 			offset := int(row.Start) + firstInvalid(record)%max(len(record), 1) // the bad byte, or else the record's start
 			return c.errorAt(offset, skippable(err))
-		case c.file.Format == CSV || c.file.Format == JSON:
-			line += int64(lines.Count(c.data[counted:row.Start]))
-			counted = row.Start
-			b.Bad = append(b.Bad, BadRecord{ordinal, line, err.Error()})
 		default:
-			b.Bad = append(b.Bad, BadRecord{ordinal, 0, err.Error()})
+			b.Bad = append(b.Bad, BadRecord{ordinal, b.Line(ordinal), err.Error()})
 		}
 	}
 	return nil

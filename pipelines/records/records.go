@@ -131,5 +131,5 @@ func (f *File) wrap(err error) error {
 	if err == io.ErrUnexpectedEOF { //nolint:errorlint // Readers return it bare; wrapped, it has its own words.
 		return fmt.Errorf("%s: the file is cut short: %w", f.Name, err)
 	}
-	return fmt.Errorf("%s: %w", f.Name, err)
+	return fmt.Errorf("%s: %w", f.Name, f.codec().Explain(err))
 }

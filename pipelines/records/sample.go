@@ -44,7 +44,15 @@ type probe struct {
 
 // Sample returns about n values spread over the input, or fewer if they are long; the same ones each time.
 // Plain files are probed all along, and compressed files and Parquet row groups at their starts.
-func (s *Source) Sample(ctx context.Context, n int) (Sample, error) {
+func (s *Source) Sample(ctx context.Context, n int) (Sample, error) { return s.sample(ctx, n, false) }
+
+// SampleThroughout is Sample for a plan that depends on the values. It reads on past the start of a compressed file or a row
+// group if that costs little, or if the start shows signs of order.
+func (s *Source) SampleThroughout(ctx context.Context, n int) (Sample, error) {
+	return s.sample(ctx, n, true)
+}
+
+func (s *Source) sample(ctx context.Context, n int, throughout bool) (Sample, error) {
 	n = max(n, 1)
 	lenient := *s
 	lenient.Options.SkipBad = true
@@ -54,7 +62,13 @@ func (s *Source) Sample(ctx context.Context, n int) (Sample, error) {
 		if !everything {
 			records = 2 * n / len(probes)
 		}
-		return lenient.runProbe(ctx, &probes[i], records, sampleBytes/min(len(probes), localWindows))
+		p := &probes[i]
+		err := lenient.runProbe(ctx, p, records, sampleBytes/min(len(probes), localWindows))
+		if err == nil && throughout && !p.read.Complete && !s.Files[p.split.File].Seekable &&
+			(p.split.Length <= cheapScanBytes/int64(len(probes)) || p.read.showsOrder()) {
+			err = lenient.scan(ctx, p, min(records, 2*n), len(probes))
+		}
+		return err
 	})
 	if err != nil {
 		return Sample{}, err

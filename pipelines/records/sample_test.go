@@ -39,26 +39,34 @@ func TestSampleOfALargeInput(t *testing.T) {
 		rows = append(rows, row{fmt.Sprintf("%07d %016x%016x", i, rng.Uint64(), rng.Uint64())})
 		text.WriteString(rows[i].Text + "\n")
 	}
-	var table bytes.Buffer
+	var table, oneGroup bytes.Buffer
+	must(t, parquet.Write(&oneGroup, rows))
 	must(t, parquet.Write(&table, rows, parquet.MaxRowsPerRowGroup(count/10)))
-	files{"a.txt": text.String(), "a.csv": "text\n" + text.String(), "a.txt.gz": text.String(), "a.txt.zst": text.String(), "a.parquet": table.String()}.enter(t)
+	files{
+		"a.csv.gz": "text\n" + text.String(), "one.parquet": oneGroup.String(),
+		"a.json": `["` + strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", `","`) + `"]`,
+		"a.txt":  text.String(), "a.csv": "text\n" + text.String(), "a.txt.gz": text.String(), "a.txt.zst": text.String(), "a.parquet": table.String(),
+	}.enter(t)
 
-	for name, spread := range map[string]bool{"a.txt": true, "a.csv": true, "a.parquet": true, "a.txt.gz": false, "a.txt.zst": false} {
+	for _, name := range []string{"a.txt", "a.csv", "a.parquet", "a.txt.gz", "a.txt.zst", "a.csv.gz", "a.json", "one.parquet"} {
 		source, err := resolve(t, options{SplitBytes: 300_000}, name)
 		must(t, err)
-		sample, err := source.Sample(t.Context(), n)
+		sample, err := source.SampleThroughout(t.Context(), n)
 		must(t, err)
-		again, err := source.Sample(t.Context(), n)
+		again, err := source.SampleThroughout(t.Context(), n)
 		must(t, err)
 		if !reflect.DeepEqual(sample, again) {
 			t.Errorf("%s: two samples differ", name)
 		}
 		near := func(got int64, want float64) bool { return math.Abs(float64(got)/want-1) < 0.2 }
+		if quick, err := source.Sample(t.Context(), n); err != nil || !near(quick.Records, count) || !near(int64(quick.Values.Len()), n) {
+			t.Errorf("%s: a sample of the starts has %d values of %d records, %v", name, quick.Values.Len(), quick.Records, err)
+		}
 		if sample.Complete || !near(int64(sample.Values.Len()), n) || !near(sample.Records, count) || !near(sample.ValueBytes, count*valueBytes) {
 			t.Errorf("%s: %d values, complete %t, %d records, %d bytes", name, sample.Values.Len(), sample.Complete, sample.Records, sample.ValueBytes)
 		}
 		median, err := strconv.ParseInt(string(sample.Values.At(sample.Values.Len() / 2)[:7]), 10, 64)
-		if err != nil || spread && !near(median, count/2) {
+		if err != nil || !near(median, count/2) {
 			t.Errorf("%s: the median sampled record is %d, %v", name, median, err)
 		}
 	}

@@ -59,7 +59,7 @@ func (s *Source) openText(ctx context.Context, f *File, length int64) (*textRead
 	if t.decompressed, err = f.codec().NewReader(t.stored); err != nil {
 		return nil, errors.Join(f.wrap(err), t.stored.Close())
 	}
-	buffered := bufio.NewReaderSize(t.decompressed, 16)
+	buffered := bufio.NewReaderSize(t.decompressed, int(min(length, 8<<10))) // a small file takes one read
 	mark, err := buffered.Peek(len(byteOrderMark))
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):

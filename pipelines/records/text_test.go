@@ -65,7 +65,7 @@ func TestLines(t *testing.T) {
 		{"workbook", "a.XLSX", "x", options{}, "error: a.XLSX is a workbook (.xlsx): save the sheet as CSV"},
 		{"renamed workbook", "a.csv", "PK\x03\x04rest", options{}, "error: is a workbook or an archive"},
 		{"archive", "a.tar.gz", "x", options{}, "error: is an archive"},
-		{"renamed gzip", "a.txt", string(pack(t, ".gz", "a\n")), options{}, "error: end its name in .gz"},
+		{"renamed gzip", "a.txt", string(pack(t, ".gz", "a\n")), options{}, "error: whose name ends in .gz, or unpack it with gzip -dc"},
 	})
 }
 
@@ -167,6 +167,25 @@ func TestJSON(t *testing.T) {
 		got, err := read(t, options{}, ".")
 		expect(t, got, err, "1:1= 1:2=b")
 	})
+}
+
+func TestMembersAreJoinedAndOtherBytesRefused(t *testing.T) {
+	for name, codec := range map[string]string{"a.txt.gz": "gzip", "a.txt.zst": "zstd"} {
+		member := string(pack(t, name, "a\nb"))
+		flipped := []byte(member)
+		flipped[len(flipped)-5] ^= 1
+		for stored, want := range map[string]string{
+			member + member:               "1:a 2:ba 3:b",
+			member + "some trailing text": "error: " + name + ": the file is not " + codec + " data, or other bytes follow",
+			"never compressed\n":          "error: " + name + ": the file is not " + codec + " data",
+			string(flipped):               "error: " + name + ": the " + codec + " data is damaged",
+		} {
+			files{}.enter(t)
+			must(t, os.WriteFile(name, []byte(stored), 0o600))
+			got, err := read(t, options{SkipBad: true}, name)
+			expect(t, got, err, want)
+		}
+	}
 }
 
 func TestTruncatedArchiveIsAnErrorEvenWhenSkipping(t *testing.T) {

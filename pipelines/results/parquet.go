@@ -10,6 +10,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"example.com/simjoin/pipelines/compression"
 	"example.com/simjoin/pipelines/storage"
 )
 
@@ -40,7 +41,7 @@ func newParquetWriter(w io.Writer, columns []Column) *parquet.GenericWriter[any]
 		root.Group[column.Name] = node
 		root.fields = append(root.fields, parquet.Group{column.Name: node}.Fields()...)
 	}
-	return parquet.NewGenericWriter[any](w, parquet.NewSchema("result", root), parquet.Compression(&parquet.Snappy))
+	return parquet.NewGenericWriter[any](w, parquet.NewSchema("result", root), parquet.Compression(compression.Fastest(&parquet.Snappy)))
 }
 
 // parquetEncoder gathers batches of cells, column by column.

@@ -6,8 +6,10 @@ package jsonscan
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"unicode/utf8"
 )
 
@@ -125,7 +127,7 @@ func is(data []byte, i int, b byte) bool { return i < len(data) && data[i] == b 
 // stringEnd jumps from quote to quote. One that follows an even number of backslashes ends the string.
 func stringEnd(data []byte, open int) (int, error) {
 	for i := open + 1; ; i++ {
-		n := bytes.IndexByte(data[i:], '"')
+		n := indexQuote(data[i:])
 		if n < 0 {
 			return open, ErrEnd
 		}
@@ -138,6 +140,23 @@ func stringEnd(data []byte, open int) (int, error) {
 			return i + 1, nil
 		}
 	}
+}
+
+// indexQuote tries a few words before it pays for a call, since most strings are short.
+func indexQuote(data []byte) int {
+	for i := 0; i < 32 && i+8 <= len(data); i += 8 {
+		if n := indexIn(binary.LittleEndian.Uint64(data[i:]), '"'); n < 8 {
+			return i + n
+		}
+	}
+	return bytes.IndexByte(data, '"')
+}
+
+// indexIn returns the position of the first b in a word, or 8.
+func indexIn(word uint64, b byte) int {
+	const ones = 0x0101010101010101
+	word ^= ones * uint64(b)
+	return bits.TrailingZeros64((word-ones)&^word&(ones<<7)) / 8
 }
 
 var literals = []string{"null", "true", "false", "NaN", "Infinity", "-Infinity"}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -55,6 +56,39 @@ func FuzzUnquoteAgreesWithEncodingJSON(f *testing.F) {
 		var want string
 		if wantErr := json.Unmarshal(quoted, &want); (err == nil) != (wantErr == nil) || string(got) != want || string(buffer[:4]) != "kept" {
 			t.Fatalf("%s: got %q, %v; want %q, %v", quoted, got, err, want, wantErr)
+		}
+	})
+}
+
+func FuzzALayoutAgreesWithObject(f *testing.F) {
+	f.Add(`{"a":1,"long key" : [2] }`, `{"a":"x","long key" : {"b":null} } `)
+	f.Add(`{"a":1}`, `{"a":1,"b":2}`)
+	f.Add(`{"a":1}`, `{"a":01}`)
+	f.Add(`{}`, `{}`)
+	f.Fuzz(func(t *testing.T, first, second string) {
+		var layout Layout
+		end, err := Value([]byte(first), 0)
+		if err != nil {
+			return
+		}
+		layout.Learn([]byte(first[:end]))
+		if _, ok := layout.Match([]byte(first), 0); ok != (len(layout.Members) > 0) {
+			t.Fatalf("%q does not match its own layout", first)
+		}
+		matchEnd, ok := layout.Match([]byte(second), 0)
+		if !ok {
+			return
+		}
+		var got, want []string
+		for _, m := range layout.Members {
+			got = append(got, string(m.Key), second[m.Start:m.End])
+		}
+		end, err = Object([]byte(second), 0, func(key, value []byte) error {
+			want = append(want, string(key), string(value))
+			return nil
+		})
+		if err != nil || end != matchEnd || !slices.Equal(got, want) {
+			t.Fatalf("matched %q up to %d; scanned %q up to %d, %v", got, matchEnd, want, end, err)
 		}
 	})
 }

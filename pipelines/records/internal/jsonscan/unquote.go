@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"math/bits"
 	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -31,14 +30,11 @@ func Unquote(quoted []byte, buffer *[]byte) ([]byte, error) {
 		if i+8 <= len(src) {
 			word := binary.LittleEndian.Uint64(src[i:])
 			binary.LittleEndian.PutUint64(dst[n:], word)
-			const ones = 0x0101010101010101
-			zeroAtBackslash := word ^ ones*'\\'
-			marks := (zeroAtBackslash - ones) &^ zeroAtBackslash & (ones << 7)
-			if marks == 0 {
+			plain := indexIn(word, '\\')
+			if plain == 8 {
 				i, n = i+8, n+8
 				continue
 			}
-			plain := bits.TrailingZeros64(marks) / 8
 			i, n = i+plain, n+plain
 		} else if src[i] != '\\' {
 			dst[n] = src[i]

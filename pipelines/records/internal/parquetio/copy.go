@@ -4,56 +4,182 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding"
+	"golang.org/x/sync/errgroup"
+
+	"example.com/simjoin/pipelines/compression"
 )
 
 const (
-	copyRows = 256
+	copyValues = 256
 	// dictionaryBytes is where Arrow, too, gives up on a dictionary; without it, one would hold every text of a row group.
 	dictionaryBytes = 1 << 20
+	// overlapBytes bounds the stored size of the row groups that are copied at once, and so held in memory.
+	overlapBytes = 256 << 20
 )
 
+// A groupCopy is a row group that is being encoded.
+type groupCopy struct {
+	writer *parquet.ConcurrentRowGroupWriter
+	bytes  int64
+	tasks  *errgroup.Group
+}
+
 // CopyKept writes the rows that keep accepts, by number from 1, with the file's schema, metadata, codecs and row groups.
+// It works on several row groups and columns at once.
 func (f *File) CopyKept(ctx context.Context, keep func(number int64) bool, w io.Writer) (err error) {
 	defer reportDamage(&err)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	root := f.file.Root()
 	writer := parquet.NewGenericWriter[any](w, parquet.NewSchema(root.Name(), portable{root}), parquet.DictionaryMaxBytes(dictionaryBytes))
 	for _, entry := range f.file.Metadata().KeyValueMetadata {
 		writer.SetKeyValueMetadata(entry.Key, entry.Value)
 	}
-	number := int64(0)
-	for _, group := range f.file.RowGroups() {
-		if err := copyRowGroup(ctx, writer, group, func() bool { number++; return keep(number) }); err != nil {
-			return err
+	var running []groupCopy
+	var idle []*parquet.ConcurrentRowGroupWriter
+	var number, held int64
+	for next := 0; next < len(f.RowGroups) || len(running) > 0; {
+		if next == len(f.RowGroups) || len(running) > runtime.GOMAXPROCS(0) || len(running) > 0 && held+f.RowGroups[next].StoredBytes > overlapBytes {
+			oldest := running[0]
+			if err := oldest.tasks.Wait(); err != nil {
+				return err
+			}
+			if _, err := oldest.writer.Commit(); err != nil {
+				return err
+			}
+			running, idle, held = running[1:], append(idle, oldest.writer), held-oldest.bytes
+			continue
 		}
+		var kept []bool
+		for range f.RowGroups[next].Rows {
+			number++
+			kept = append(kept, keep(number))
+		}
+		if len(idle) == 0 {
+			idle = append(idle, writer.BeginRowGroup())
+		}
+		running = append(running, f.startCopy(ctx, next, kept, idle[0]))
+		idle, held, next = idle[1:], held+f.RowGroups[next].StoredBytes, next+1
 	}
 	return writer.Close()
 }
 
-func copyRowGroup(ctx context.Context, writer *parquet.GenericWriter[any], group parquet.RowGroup, keepNext func() bool) (err error) {
-	reader := group.Rows()
-	defer func() { err = errors.Join(err, reader.Close()) }()
-	rows, kept := make([]parquet.Row, copyRows), make([]parquet.Row, 0, copyRows)
-	for ctx.Err() == nil {
-		n, readErr := reader.ReadRows(rows)
-		kept = kept[:0]
-		for _, row := range rows[:n] {
-			if keepNext() {
-				kept = append(kept, row)
-			}
-		}
-		if _, err := writer.WriteRows(kept); err != nil {
+func (f *File) startCopy(ctx context.Context, rowGroup int, kept []bool, writer *parquet.ConcurrentRowGroupWriter) groupCopy {
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for leaf, column := range writer.ColumnWriters() {
+		tasks.Go(func() error {
+			// The usual corpus has one large column, so its decoding and its encoding take a core each.
+			stages, ctx := errgroup.WithContext(ctx)
+			pages := make(chan parquet.Page, 1)
+			stages.Go(func() error { return f.sendPages(ctx, rowGroup, leaf, pages) })
+			stages.Go(func() error { return copyPages(ctx, column, pages, kept) })
+			return stages.Wait()
+		})
+	}
+	return groupCopy{writer, f.RowGroups[rowGroup].StoredBytes, tasks}
+}
+
+// sendPages sends the pages of a column chunk, and then nil.
+func (f *File) sendPages(ctx context.Context, rowGroup, leaf int, out chan<- parquet.Page) (err error) {
+	defer reportDamage(&err)
+	pages := f.pages(rowGroup, leaf)
+	defer func() { err = errors.Join(err, pages.Close()) }()
+	for {
+		page, err := pages.ReadPage()
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if errors.Is(readErr, io.EOF) {
-			return writer.Flush()
-		} else if readErr != nil {
-			return readErr
+		select {
+		case out <- page:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if page == nil {
+			return nil
 		}
 	}
-	return ctx.Err()
+}
+
+func copyPages(ctx context.Context, to *parquet.ColumnWriter, pages <-chan parquet.Page, kept []bool) (err error) {
+	defer reportDamage(&err)
+	c := columnCopy{to: to, kept: kept}
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case page := <-pages:
+			if page == nil {
+				return c.finish()
+			}
+			if err := c.add(page); err != nil {
+				return err
+			}
+			parquet.Release(page)
+		}
+	}
+}
+
+// A columnCopy passes on whole rows, as the writer needs, though a list may go on from one page to the next.
+type columnCopy struct {
+	to      *parquet.ColumnWriter
+	kept    []bool
+	rows    int             // begun so far
+	pending []parquet.Value // kept and not yet written
+	lastRow int             // where in pending the row that may be unfinished begins
+	read    [copyValues]parquet.Value
+}
+
+func (c *columnCopy) add(page parquet.Page) error {
+	for values := page.Values(); ; {
+		n, readErr := values.ReadValues(c.read[:])
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return readErr
+		}
+		carried := len(c.pending)
+		for _, v := range c.read[:n] {
+			if v.RepetitionLevel() == 0 {
+				c.rows, c.lastRow = c.rows+1, len(c.pending)
+			}
+			if c.rows == 0 || c.rows > len(c.kept) {
+				return errRowCount
+			}
+			if c.kept[c.rows-1] {
+				c.pending = append(c.pending, v)
+			}
+		}
+		for i := max(carried, c.lastRow); i < len(c.pending); i++ {
+			c.pending[i] = c.pending[i].Clone() // it may outlive the page
+		}
+		if err := c.write(c.lastRow); err != nil || readErr != nil {
+			return err
+		}
+	}
+}
+
+// write passes on the first n pending values.
+func (c *columnCopy) write(n int) error {
+	if n == 0 {
+		return nil
+	}
+	_, err := c.to.WriteRowValues(c.pending[:n])
+	c.pending, c.lastRow = append(c.pending[:0], c.pending[n:]...), 0
+	return err
+}
+
+func (c *columnCopy) finish() error {
+	if c.rows != len(c.kept) {
+		return errRowCount
+	}
+	if err := c.write(len(c.pending)); err != nil {
+		return err
+	}
+	return c.to.Flush()
 }
 
 // portable is a field of a file's schema that is written in an encoding that other programs read.
@@ -66,6 +192,8 @@ func (p portable) Encoding() encoding.Encoding {
 	}
 	return p.Field.Encoding()
 }
+
+func (p portable) Compression() compress.Codec { return compression.Fastest(p.Field.Compression()) }
 
 func (p portable) Fields() []parquet.Field {
 	var fields []parquet.Field

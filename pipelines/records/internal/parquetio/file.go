@@ -2,6 +2,7 @@
 package parquetio
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -36,8 +37,11 @@ type Column struct {
 
 // A File is an open Parquet file.
 type File struct {
-	Columns []Column
-	file    *parquet.File
+	Columns   []Column
+	RowGroups []RowGroup
+
+	file   *parquet.File
+	stored io.ReaderAt
 }
 
 // readBufferBytes is large because each read is a request on Cloud Storage.
@@ -50,11 +54,32 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("not a whole Parquet file: %w", err)
 	}
-	f := &File{file: file}
+	f := &File{file: file, stored: r}
 	for _, field := range file.Root().Columns() {
 		f.addColumns(field)
 	}
+	for _, group := range file.Metadata().RowGroups {
+		sized := RowGroup{Rows: group.NumRows}
+		for _, chunk := range group.Columns {
+			sized.StoredBytes += chunk.MetaData.TotalCompressedSize
+		}
+		if sized.Rows < 0 || sized.StoredBytes < 0 {
+			return nil, errors.New("damaged Parquet data: a row group has a negative size")
+		}
+		f.RowGroups = append(f.RowGroups, sized)
+	}
 	return f, nil
+}
+
+// From returns the same file, to be read through r.
+func (f File) From(r io.ReaderAt) *File {
+	f.stored = r
+	return &f
+}
+
+func (f *File) pages(rowGroup, leaf int) parquet.Pages {
+	chunk, _ := f.file.RowGroups()[rowGroup].ColumnChunks()[leaf].(*parquet.FileColumnChunk) // a file has no other kind
+	return chunk.PagesFrom(f.stored)
 }
 
 // reportDamage makes an error of the panic with which the decoder meets some damaged files.
@@ -104,15 +129,3 @@ func leavesOf(field *parquet.Column) (leaves []*parquet.Column) {
 
 // A RowGroup is the size of a row group.
 type RowGroup struct{ Rows, StoredBytes int64 }
-
-// RowGroups lists the file's row groups.
-func (f *File) RowGroups() []RowGroup {
-	groups := make([]RowGroup, len(f.file.Metadata().RowGroups))
-	for i, group := range f.file.Metadata().RowGroups {
-		groups[i].Rows = group.NumRows
-		for _, chunk := range group.Columns {
-			groups[i].StoredBytes += chunk.MetaData.TotalCompressedSize
-		}
-	}
-	return groups
-}

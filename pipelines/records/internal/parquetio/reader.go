@@ -10,19 +10,25 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
+// ErrTooLong says that a value is over a reader's limit.
+var ErrTooLong = errors.New("the value is too long")
+
+var errRowCount = errors.New("damaged Parquet data: a column and its row group differ in their number of rows")
+
 // A Reader reads one column of one row group, a row at a time.
 type Reader struct {
 	column *Column
 	leaves []leafReader
+	limit  int
 }
 
 // NewReader returns a reader of a column that is not [Unreadable]. The caller closes it.
-func (f *File) NewReader(rowGroup, column int) *Reader {
-	r := &Reader{column: &f.Columns[column]}
-	chunks := f.file.RowGroups()[rowGroup].ColumnChunks()
+// Limit bounds the bytes of a value, since a few stored bytes can stand for a list of any length.
+func (f *File) NewReader(rowGroup, column, limit int) *Reader {
+	r := &Reader{column: &f.Columns[column], limit: limit}
 	for _, leaf := range r.column.leaves {
 		kind, _, format := formatOf(leaf)
-		r.leaves = append(r.leaves, leafReader{pages: chunks[leaf.Index()].Pages(), kind: kind, format: format})
+		r.leaves = append(r.leaves, leafReader{pages: f.pages(rowGroup, leaf.Index()), kind: kind, format: format})
 	}
 	return r
 }
@@ -47,6 +53,9 @@ func (r *Reader) Next(dst []byte) ([]byte, error) {
 	if err != nil || v.IsNull() {
 		return dst, err
 	}
+	if v.Kind() == parquet.ByteArray && len(v.ByteArray()) > r.limit {
+		return dst, ErrTooLong
+	}
 	text := leaf.format(dst, v)
 	if leaf.kind == Number && string(text[len(dst):]) == "NaN" {
 		return dst, nil
@@ -59,7 +68,10 @@ func (r *Reader) nextCollection(dst []byte) ([]byte, error) {
 	if isMap {
 		brackets = "{}"
 	}
-	for separator := brackets[0]; ; separator = ',' {
+	for separator, start := brackets[0], len(dst); ; separator = ',' {
+		if len(dst)-start > r.limit {
+			return dst, ErrTooLong
+		}
 		level := 0
 		for i := range r.leaves {
 			leaf := &r.leaves[i]
@@ -102,7 +114,7 @@ func (l *leafReader) take() (v parquet.Value, err error) {
 		if more, err := l.fill(); err != nil {
 			return v, err
 		} else if !more {
-			return v, errors.New("damaged Parquet data: a column has fewer values than its row group has rows")
+			return v, errRowCount
 		}
 	}
 	v, l.values = l.values[0], l.values[1:]
