@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +15,9 @@ func init() {
 	register(waysSuite("formats", workloads, formats))
 	register(waysSuite("modes", workloads[:3], modes))
 	register(waysSuite("scale", workloads, scales))
-	register(waysSuite("runners", workloads, runners))
+	onRunners := waysSuite("runners", workloads, runners)
+	onRunners.Cases = append(onRunners.Cases, Case{Name: "random-64-10m", Large: true, Prepare: randomHashesOnFlink})
+	register(onRunners)
 }
 
 // A workload is a command's usual job.
@@ -81,12 +84,31 @@ func scales(w *Workspace, job workload) []way {
 	return ways
 }
 
+const flinkStartUp = "Flink, 1,000 records"
+
 func runners(*Workspace, workload) []way {
 	return []way{
 		{name: "prism", args: "--runner=prism", same: true},
 		{name: "Flink", args: "--runner=flink", same: true},
-		{name: "Flink, 1,000 records", args: "--runner=flink", records: 1000},
+		{name: flinkStartUp, args: "--runner=flink", records: 1000},
 	}
+}
+
+// randomHashesOnFlink is nearly all shuffle, so it shows what Flink costs at its worst.
+func randomHashesOnFlink(w *Workspace) (Contest, error) {
+	many, err := randomHashes(10_000_000, 64, 3)(w)
+	few, failed := randomHashes(1000, 64, 3)(w)
+	tool := func(name, input, runner string) Tool {
+		return Tool{Name: name, Program: w.Ours("hamming"), Args: []string{"--input", input, "--distance", "3", "--output", Output, "--runner", runner}}
+	}
+	check := func(tool Tool, answer, ourAnswer string) ([]string, error) {
+		if tool.Name == flinkStartUp {
+			return nil, nil
+		}
+		return SamePairs(3)(tool, answer, ourAnswer)
+	}
+	ways := []Tool{tool("Flink", many, "flink"), tool(flinkStartUp, few, "flink")}
+	return Contest{Ours: tool("simjoin", many, "direct"), Ways: ways, Check: check}, errors.Join(err, failed)
 }
 
 func onOneCore(program Program) Program {
