@@ -3,12 +3,15 @@
 package integration
 
 import (
+	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"example.com/simjoin/pipelines/storage/storagetest"
 )
@@ -22,7 +25,7 @@ func TestDocs(t *testing.T) {
 			dir := t.TempDir()
 			check(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../examples")))
 			for _, e := range examplesOn(t, page) {
-				e.run(t, dir, withoutGo, pathFor(t, e.script))
+				e.run(t, time.Minute, dir, withoutGo, pathFor(t, e.script))
 			}
 		})
 	}
@@ -74,12 +77,14 @@ func examplesOn(t *testing.T, page string) (examples []example) {
 }
 
 // run runs the example after a prelude, holds it to what the page shows, and returns what it printed.
-func (e example) run(t *testing.T, dir, prelude string, env ...string) string {
+func (e example) run(t *testing.T, patience time.Duration, dir, prelude string, env ...string) string {
 	t.Helper()
 	if e.stdout == "" {
 		prelude += "exec 2>&1\n"
 	}
-	cmd := boundedCommand(t, "bash", "-e", "-c", prelude+e.script)
+	ctx, stop := context.WithTimeout(t.Context(), patience)
+	defer stop()
+	cmd := exec.CommandContext(ctx, "bash", "-e", "-c", prelude+e.script)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a script that hangs is killed with all that it started
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

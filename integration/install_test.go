@@ -10,7 +10,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
+
+// coldBuild is long enough to compile every dependency.
+const coldBuild = 15 * time.Minute
 
 // clone returns a clone of the last commit, named simjoin, in a folder of its own.
 func clone(t *testing.T) string {
@@ -27,7 +31,7 @@ func clone(t *testing.T) string {
 // shell runs a script that must succeed, and returns what it printed.
 func shell(t *testing.T, dir, script string, env ...string) string {
 	t.Helper()
-	printed := example{script: script + "\n"}.run(t, dir, "", env...)
+	printed := example{script: script + "\n"}.run(t, coldBuild, dir, "", env...)
 	if t.Failed() {
 		t.FailNow()
 	}
@@ -78,7 +82,7 @@ func TestInstallFromAClone(t *testing.T) {
 	// Go names a commit by its tag if it has one, and else by its hash.
 	version := strings.Fields(shell(t, source, "git tag --list 'v*' --sort=-v:refname --points-at HEAD; git rev-parse --short=12 HEAD"))[0]
 	for _, e := range examplesOn(t, "../README.md") {
-		e.run(t, source, `go() { [ "$1" = test ] || command go "$@"; }`+"\n", env...) // go test would run this test again
+		e.run(t, coldBuild, source, `go() { [ "$1" = test ] || command go "$@"; }`+"\n", env...) // go test would run this test again
 	}
 	check(t, os.RemoveAll(source))
 	checkInstalled(t, bin, version)
