@@ -235,8 +235,25 @@ func (j *dedupJob) walk(ctx context.Context, output *kept.Folder) error {
 	})
 }
 
+// withGrace returns a context that ends a while after its parent. That is enough for most commits to finish, and so
+// not leave the folder with neither the old result nor the new.
+func withGrace(parent context.Context) (context.Context, func()) {
+	const grace = 10 * time.Second
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
+	unwatch := context.AfterFunc(parent, func() { time.AfterFunc(grace, func() { cancel(context.Cause(parent)) }) })
+	return ctx, func() {
+		unwatch()
+		cancel(nil)
+	}
+}
+
 // commit replaces the contents of the output folder, with the summary last.
 func (j *dedupJob) commit(ctx context.Context, output *kept.Folder, summary *Summary) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	ctx, stop := withGrace(ctx)
+	defer stop()
 	if j.schedule != nil {
 		if err := j.begin(ctx, output, summary); err != nil {
 			return err

@@ -64,7 +64,7 @@ func (j *dedupJob) storeDocuments(ctx context.Context, shareStored float64) (bat
 	packing := &storing{Reading: j.reading, Draft: s.draft, First: s.run.First, SplitCounts: j.census.splitCounts, KeyBytes: j.reading.Plan.ShuffleBytes * shareStored}
 	packing.Ranges = int(packing.KeyBytes/rangeBytes) + 1
 	packing.Fates = staging.Column{Path: j.folder.Path("stored"), Width: 1, Starts: j.census.starts}
-	if err := staging.WriteFile(ctx, packing.Fates.Path, j.census.fates[:j.census.inputs]); err != nil {
+	if err := staging.WriteFile(ctx, packing.Fates.Path, j.census.fates); err != nil {
 		return batch, err
 	}
 	var files []storage.File

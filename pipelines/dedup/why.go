@@ -113,7 +113,8 @@ type recordSearch struct {
 	names        [2]string
 	inReferences bool
 	// found has at most two records for each name, which is enough to show that it is ambiguous.
-	found [2][]foundRecord
+	found      [2][]foundRecord
+	unreadable int64
 }
 
 func (s *recordSearch) scan(ctx context.Context, source *records.Source) error {
@@ -137,6 +138,13 @@ func (s *recordSearch) scan(ctx context.Context, source *records.Source) error {
 
 func (s *recordSearch) look(b *records.Batch, file string, before int64) error {
 	where := []byte(file + ":")
+	for _, bad := range b.Bad {
+		number := strconv.FormatInt(before+bad.Ordinal+1, 10)
+		if slices.Contains(s.names[:], file+":"+number) {
+			return fmt.Errorf("%s:%s cannot be read, so a run leaves it out: %s", file, number, bad.Reason)
+		}
+	}
+	s.unreadable += int64(len(b.Bad))
 	for i, ordinal := range b.Ordinals {
 		where = strconv.AppendInt(where[:len(file)+1], before+ordinal+1, 10)
 		id := b.ID(i)
@@ -162,6 +170,10 @@ func (s *recordSearch) result() (a, b foundRecord, err error) {
 	for n, found := range s.found {
 		switch len(found) {
 		case 0:
+			if s.unreadable > 0 {
+				return a, b, fmt.Errorf("no readable record is named %q, and --skip_bad passed over %s: give the path:number of one to see why",
+					s.names[n], job.Counted(s.unreadable, "unreadable record"))
+			}
 			return a, b, fmt.Errorf("no record is named %q: give an id, or path:number", s.names[n])
 		case 2:
 			return a, b, fmt.Errorf("several records are named %q: give the place of one, such as %s or %s", s.names[n], found[0].where, found[1].where)
