@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"example.com/simjoin/internal/keyset"
 	"example.com/simjoin/internal/scratch"
 )
 
@@ -80,7 +81,7 @@ func (a *Aligner) Load(documents [][]byte) {
 		}
 	}
 	a.index.build()
-	for n := range a.index.keys {
+	for n := range a.index.Keys {
 		for hits, i := a.index.group(n), len(a.index.group(n))-2; i >= 0; i-- {
 			if hits[i].source == hits[i+1].source {
 				hits[i].repeats += hits[i+1].repeats
@@ -118,8 +119,15 @@ func (a *Aligner) Align(row []byte, found func(*Pair)) {
 
 // search finds the runs of an excerpt in the first so many sources.
 func (a *Aligner) search(e excerpt, eligible uint32) {
-	for _, anchor := range a.winnower.Anchors(a.query.Words[e.Start:e.End]) {
-		n := a.index.find(anchor.Key)
+	anchors := a.winnower.Anchors(a.query.Words[e.Start:e.End])
+	for _, anchor := range anchors[:min(len(anchors), keyset.Ahead)] {
+		a.index.Prefetch(anchor.Key)
+	}
+	for i, anchor := range anchors {
+		if i+keyset.Ahead < len(anchors) {
+			a.index.Prefetch(anchors[i+keyset.Ahead].Key)
+		}
+		n := a.index.Find(anchor.Key)
 		if n < 0 {
 			continue
 		}

@@ -110,7 +110,7 @@ func (c *Cutter) Follow(documents, routes [][]byte) {
 	}
 	c.routes.build()
 	for _, row := range documents {
-		n := c.routes.find(placeKey(NameOf(row).Place))
+		n := c.routes.Find(placeKey(NameOf(row).Place))
 		if n < 0 {
 			continue
 		}
@@ -135,5 +135,5 @@ func (c *Cutter) Follow(documents, routes [][]byte) {
 	}
 }
 
-// placeKey spreads places over a [keySet], one to one.
+// placeKey spreads places over a set of keys, one to one.
 func placeKey(place uint64) uint64 { return place*base ^ place*base>>32 }

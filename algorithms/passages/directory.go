@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"example.com/simjoin/algorithms/bloom"
+	"example.com/simjoin/internal/keyset"
 )
 
 // A Page is what one cell adds to a [Directory].
@@ -45,7 +46,7 @@ func (h *Holders) Filter(cell int, design bloom.Design) (page Page, crowds []Cro
 		probe.SetCode(filter, pair.key)
 		probe.Add(pair.value)
 	}
-	return Page{Cell: cell, Sieve: newSieve(h.anchors.keys), Filter: filter}, crowds
+	return Page{Cell: cell, Sieve: newSieve(h.anchors.Keys), Filter: filter}, crowds
 }
 
 // A Directory is what every worker knows about the sources. Goroutines may share it.
@@ -54,7 +55,7 @@ type Directory struct {
 	Layout
 	Common *Common
 
-	crowded keySet
+	crowded keyset.Set
 	crowds  []Crowd
 	// By cell:
 	sieves  []Sieve
@@ -72,9 +73,9 @@ func NewDirectory(rule Rule, layout Layout, pages []Page) *Directory {
 		}
 	}
 	d.Common = NewCommon(common)
-	d.crowded.reset(4 * len(d.crowds))
+	d.crowded.Reset(4 * len(d.crowds))
 	for _, crowd := range d.crowds {
-		d.crowded.add(crowd.Key)
+		d.crowded.Add(crowd.Key)
 	}
 	return d
 }
@@ -96,7 +97,7 @@ func (d *Directory) crowd(a Anchor) *Crowd {
 	if a.Len() > d.MinWords { // only a k-gram stands for several windows, and a crowded one is no anchor
 		return nil
 	}
-	if n := d.crowded.find(a.Key); n >= 0 {
+	if n := d.crowded.Find(a.Key); n >= 0 {
 		return &d.crowds[n]
 	}
 	return nil

@@ -86,7 +86,7 @@ func (h *Holders) Load(cell [][]byte) {
 // sorted yields the keys that occur at least so often, each with its occurrences in order of place.
 func (h *Holders) sorted(least int) iter.Seq2[uint64, []occurrence] {
 	return func(yield func(uint64, []occurrence) bool) {
-		for n, key := range h.anchors.keys {
+		for n, key := range h.anchors.Keys {
 			if group := h.anchors.group(n); len(group) >= least {
 				slices.SortFunc(group, func(a, b occurrence) int { return cmp.Compare(a.place, b.place) })
 				if !yield(key, group) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"sort"
 
 	"example.com/simjoin/algorithms/text"
@@ -34,6 +35,7 @@ func NewReader() *Reader {
 func (r *Reader) Read(place uint64, id, content []byte) *Document {
 	d := r.begin(place, id, content)
 	r.countChars()
+	d.chars = slices.Grow(d.chars, cap(d.Words))
 	for i := range r.chunks {
 		first := len(d.Words)
 		r.spans = r.shingler.AppendSpans(r.spans[:0], r.chunks[i].text)
@@ -61,6 +63,7 @@ func (r *Reader) Skim(place uint64, id, content []byte) *Document {
 // begin empties the document, and cuts the text into chunks, each before a space.
 func (r *Reader) begin(place uint64, id, content []byte) *Document {
 	const chunkBytes = 1000
+	usualWords := len(content) / 6 // to grow by steps would copy a huge document several times
 	for r.chunks = r.chunks[:0]; len(content) > 0; {
 		end := len(content)
 		if space := bytes.IndexByte(content[min(chunkBytes, end):], ' '); space >= 0 {
@@ -69,7 +72,7 @@ func (r *Reader) begin(place uint64, id, content []byte) *Document {
 		r.chunks, content = append(r.chunks, chunk{text: content[:end]}), content[end:]
 	}
 	d := &r.document
-	d.Name, d.Words, d.chars, d.skimmer = Name{Place: place, ID: id}, d.Words[:0], d.chars[:0], nil
+	d.Name, d.Words, d.chars, d.skimmer = Name{Place: place, ID: id}, slices.Grow(d.Words[:0], usualWords), d.chars[:0], nil
 	return d
 }
 

@@ -1,7 +1,10 @@
 package passages
 
 import (
+	"slices"
+
 	"example.com/simjoin/algorithms/text"
+	"example.com/simjoin/internal/keyset"
 	"example.com/simjoin/internal/scratch"
 )
 
@@ -22,14 +25,14 @@ type Anchor struct {
 }
 
 // Common is a set of k-grams that are too frequent to be anchors. The zero value is empty.
-type Common struct{ set keySet }
+type Common struct{ set keyset.Set }
 
 // NewCommon takes the keys that [Holders.Common] found.
 func NewCommon(keys []uint64) *Common {
 	c := &Common{}
-	c.set.reset(4 * len(keys)) // nearly every search is a miss, which is quick in a sparse table
+	c.set.Reset(4 * len(keys)) // nearly every search is a miss, which is quick in a sparse table
 	for _, key := range keys {
-		c.set.add(key)
+		c.set.Add(key)
 	}
 	return c
 }
@@ -78,7 +81,8 @@ func (h gramHash) whole(prefixes []uint64, i uint32) Anchor {
 // Anchors returns those of the windows of some words in order, and then those of their short runs if the rule is sensitive.
 // They are valid until the next call.
 func (w *Winnower) Anchors(words []uint64) []Anchor {
-	w.anchors, w.prefixes = w.anchors[:0], scratch.Resize(w.prefixes, len(words)+1)
+	w.anchors = slices.Grow(w.anchors[:0], int(1.1*w.rule.AnchorsPerWord()*float64(len(words))))
+	w.prefixes = scratch.Resize(w.prefixes, len(words)+1)
 	prefixes, sum := w.prefixes, uint64(0)
 	for i, word := range words {
 		prefixes[i], sum = sum, sum*base+word
@@ -110,7 +114,7 @@ func (w *Winnower) winnow() {
 
 	for i, first := range firsts[:count] {
 		at, end := uint32(least[first]), firsts[i+1]
-		if key := text.Mix(w.gram.at(w.prefixes, at)); w.common.set.find(key) < 0 {
+		if key := text.Mix(w.gram.at(w.prefixes, at)); w.common.set.Find(key) < 0 {
 			w.anchors = append(w.anchors, Anchor{key, Span{first, end - 1 + w.window.words}, at})
 			continue
 		}

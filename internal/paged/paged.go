@@ -17,6 +17,8 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"unsafe"
+
+	"example.com/simjoin/internal/prefetch"
 )
 
 const pageBytes = 4096
@@ -171,9 +173,7 @@ func (a *Array[T]) Slice(from, to int) []T {
 }
 
 // Prefetch hints that the items from one index up to another will soon be read. It does not wait for them.
-func (a *Array[T]) Prefetch(from, to int) {
-	prefetch(unsafe.Pointer(&a.items[from]), uintptr(to-from)*unsafe.Sizeof(a.items[0]))
-}
+func (a *Array[T]) Prefetch(from, to int) { prefetch.Slice(a.items[from:to]) }
 
 // At returns one item.
 func (a *Array[T]) At(i int) T { return a.Slice(i, i+1)[0] }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"os"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ import (
 // DefaultPartitions is the usual number of partitions of LSH Ensemble.
 const DefaultPartitions = 32
 
+// bytesPerValue is the memory at the peak of building a segment whose values all differ.
+const bytesPerValue = 50
+
 // BuildOptions say what to index. Input and Index are required.
 type BuildOptions struct {
 	// Input is folders, globs or files, here or on Cloud Storage. Tables that it no longer has leave the index.
@@ -30,11 +34,11 @@ type BuildOptions struct {
 	Dialect Dialect
 	// Partitions, unless 0, adds LSH Ensemble's tables.
 	Partitions int
-	// SegmentValues is that of [joinable.Params].
+	// SegmentValues is that of [joinable.Params]. A local runner lowers it to fit MaxMemory.
 	SegmentValues int
 	// Rebuild reads every table, and uses nothing of the earlier index.
 	Rebuild bool
-	// MaxMemory limits how many segments a local runner builds at once. Default: the machine's memory.
+	// MaxMemory limits the segments that a local runner builds at once, and so the size of a table. Default: the machine's memory.
 	MaxMemory int64
 	// WorkDir is where files are staged. Every worker must reach it. Default: inside Index.
 	WorkDir string
@@ -50,7 +54,10 @@ func Build(ctx context.Context, runner job.Runner, o BuildOptions) (*BuildSummar
 		return nil, job.Usage(err)
 	}
 	b := &builder{BuildOptions: o, summary: &BuildSummary{Command: "joinable index", Index: o.Index}}
-	b.Index, b.SegmentValues = storage.Abs(o.Index), cmp.Or(o.SegmentValues, joinable.DefaultSegmentValues)
+	b.Index = storage.Abs(o.Index)
+	if err := b.fitMemory(runner); err != nil {
+		return nil, err
+	}
 	b.next = manifest{Dialect: o.Dialect, SegmentValues: b.SegmentValues, Partitions: o.Partitions}
 	if err := b.list(ctx); err != nil {
 		return nil, err
@@ -90,12 +97,31 @@ func (o *BuildOptions) check() error {
 
 type builder struct {
 	BuildOptions
-	next     manifest
-	files    map[string]storage.File // by name: the tables that must be read
-	stored   *storage.Exclusive      // the manifest that is being replaced
-	kept     []joinable.Holding      // the tables that need not be read
-	upToDate bool
-	summary  *BuildSummary
+	next   manifest
+	files  map[string]storage.File // by name: the tables that must be read
+	stored *storage.Exclusive      // the manifest that is being replaced
+	kept   []joinable.Holding      // the tables that need not be read
+	// mostValues is how many values a local runner has the memory to build into segments at once, or else 0.
+	mostValues int
+	upToDate   bool
+	summary    *BuildSummary
+}
+
+// fitMemory settles the size of a segment. It goes by powers of two, so that similar machines cut a lake alike.
+func (b *builder) fitMemory(runner job.Runner) error {
+	usual := joinable.DefaultSegmentValues
+	if runner.Local() {
+		memory, err := job.MemoryLimit(b.MaxMemory)
+		if err != nil {
+			return err
+		}
+		b.mostValues = max(1, int(memory/bytesPerValue))
+		usual = min(usual, 1<<bits.Len(uint(b.mostValues/4)))
+	}
+	if b.SegmentValues == 0 || runner.Local() && b.SegmentValues > b.mostValues {
+		b.SegmentValues = usual
+	}
+	return nil
 }
 
 // list finds the tables, and the deepest folder that holds all of the input.
@@ -229,15 +255,10 @@ func (b *builder) update(ctx context.Context, runner job.Runner) error {
 	}
 	defer work.Remove(ctx)
 	params := joinable.Params{Store: folderStore(work), SegmentValues: b.SegmentValues, Partitions: b.Partitions}
-	if runner.Local() {
-		const bytesPerValue = 50 // at the peak of building a segment whose values all differ
-		memory, err := job.MemoryLimit(b.MaxMemory)
-		if err != nil {
-			return err
-		}
-		params.Builders = max(1, int(memory/bytesPerValue)/b.SegmentValues)
+	if b.mostValues > 0 {
+		params.Builders = b.mostValues / b.SegmentValues
 	}
-	report, segments, err := runPipeline(ctx, runner, work, params, plan{newTasks(b.next, b.files), b.kept})
+	report, segments, err := runPipeline(ctx, runner, work, params, plan{newTasks(b.next, b.files, b.mostValues), b.kept})
 	if err != nil {
 		return err
 	}

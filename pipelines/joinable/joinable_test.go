@@ -130,6 +130,18 @@ func TestUpdatesReadWhatChangedAndEqualAFreshIndex(t *testing.T) {
 	})
 }
 
+func TestSegmentsFitTheMemory(t *testing.T) {
+	tables := t.TempDir()
+	for n := range 6 {
+		put(t, tables, fmt.Sprint(n, ".csv"), numbers(1, 200))
+	}
+	put(t, tables, "large.csv", numbers(1, 1001))
+	got := must(Build(t.Context(), beamtest.Direct, BuildOptions{Input: []string{tables}, Index: t.TempDir(), MaxMemory: 1000 * bytesPerValue}))
+	if got.Tables != 6 || got.Segments < 3 || got.Broken.Count != 1 || !strings.Contains(got.Broken.Listed[0], "large.csv: its 1,001 values need") {
+		t.Errorf("got %+v", *got)
+	}
+}
+
 func TestMessyTablesReadLikeCleanOnes(t *testing.T) {
 	tables := t.TempDir()
 	put(t, tables, "a.csv", "\uFEFF\"tree\";x\r\n Oak ;1\r\n\r\n\"ASH\";2\r\n")

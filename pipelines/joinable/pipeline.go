@@ -3,6 +3,7 @@ package joinable
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -43,9 +44,11 @@ type task struct {
 	Dialect Dialect
 	First   int // the position of its first table among all that are read
 	Names   []string
+	// MostValues, unless 0, is the size of the largest table that there is memory to index.
+	MostValues int
 }
 
-func newTasks(m manifest, files map[string]storage.File) (tasks []task) {
+func newTasks(m manifest, files map[string]storage.File, mostValues int) (tasks []task) {
 	// Opening a file costs as much as parsing fileBytes of it, and far more on Cloud Storage.
 	const fileBytes, smallest, largest, enough = 16 << 10, 256 << 10, 32 << 20, 64
 	var total, filled int64
@@ -54,7 +57,7 @@ func newTasks(m manifest, files map[string]storage.File) (tasks []task) {
 	}
 	for i, name := range slices.Sorted(maps.Keys(files)) {
 		if i == 0 || filled >= min(max(total/enough, smallest), largest) {
-			tasks, filled = append(tasks, task{Root: m.Root, Dialect: m.Dialect, First: i}), 0
+			tasks, filled = append(tasks, task{Root: m.Root, Dialect: m.Dialect, First: i, MostValues: mostValues}), 0
 		}
 		last := &tasks[len(tasks)-1]
 		last.Names, filled = append(last.Names, name), filled+files[name].Size+fileBytes
@@ -171,6 +174,10 @@ func (t task) read(ctx context.Context, r *reader) (tables []lake.Table, report 
 		opened, err := OpenTable(ctx, path, t.Dialect.options())
 		if err == nil {
 			table, err = r.profile(ctx, opened)
+		}
+		if err == nil && t.MostValues > 0 && table.Values() > t.MostValues {
+			err = fmt.Errorf("its %s need about %s of memory, which is over the limit (--max_memory)",
+				job.Counted(int64(table.Values()), "value"), job.Size(bytesPerValue*float64(table.Values())))
 		}
 		if table.Name = t.Names[i]; err == nil {
 			tables = append(tables, table)

@@ -1,7 +1,7 @@
 //go:build !(amd64 || arm64) || purego
 
-package paged
+package prefetch
 
 import "unsafe"
 
-func prefetch(unsafe.Pointer, uintptr) {}
+func lines(unsafe.Pointer, uintptr) {}

@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-TEXT ·prefetch(SB), NOSPLIT, $0-16
+TEXT ·lines(SB), NOSPLIT, $0-16
 	MOVD from+0(FP), R0
 	MOVD bytes+8(FP), R1
 	ADD  R0, R1

@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-TEXT ·prefetch(SB), NOSPLIT, $0-16
+TEXT ·lines(SB), NOSPLIT, $0-16
 	MOVQ from+0(FP), AX
 	MOVQ bytes+8(FP), BX
 	ADDQ AX, BX
