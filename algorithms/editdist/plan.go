@@ -147,7 +147,7 @@ func (p *planner) trySplitting(minLength int) (c join.Candidate, seconds trial) 
 		}
 	}
 	scheme.Cells = join.CellsFor(c.ShuffleBytes)
-	c.Scheme, c.Detail = scheme, fmt.Sprintf("up to %.0f pieces", mostPieces)
+	c.Scheme, c.Detail = scheme, fmt.Sprintf("pieces: up to %.0f", mostPieces)
 	c.MapCost, c.CPUSeconds = keys/max(p.in.Records(), 1), seconds.total()
 	return c, seconds
 }

@@ -49,7 +49,7 @@ func (p *planner) subsequence(mixed bool) (join.Candidate, error) {
 	if scheme.Window.Size > 0 {
 		scheme.Cells = join.CellsFor(max(c.ShuffleBytes, keys*cellBytesPerKey))
 	}
-	c.Scheme, c.Detail = scheme, fmt.Sprintf("cells by %d symbols from position %d", scheme.Window.Size, scheme.Window.Offset+1)
+	c.Scheme, c.Detail = scheme, fmt.Sprintf("cells by a window of %d from position %d", scheme.Window.Size, scheme.Window.Offset+1)
 	c.MapCost, c.Reducers, c.ReducerCost = keys/max(p.in.Records(), 1), distinct, pairs
 	c.CPUSeconds += c.ReducerCost*secondsPerGapTest + max(keys-distinct, 0)*secondsPerSharedKey
 	return p.withLong(c, maxLength), nil

@@ -32,6 +32,7 @@ const (
 	// padding lies before and after the symbols, so that so many bytes can be read at any of them, in either direction.
 	padding   = 32
 	wideShift = 2
+	highBits  = 0x8080808080808080
 	// multiplier is odd and has no pattern: 2^64 over the golden ratio.
 	multiplier = 0x9e3779b97f4a7c15
 )
@@ -66,7 +67,6 @@ func (t *texts) reset(values *join.Values, shift uint) {
 }
 
 func isASCII(data []byte) bool {
-	const highBits = 0x8080808080808080
 	le, n := binary.LittleEndian, len(data)
 	var all uint64
 	switch {
@@ -100,13 +100,21 @@ func (t *texts) decode(values *join.Values, header int, shift uint) {
 	data, next := t.data, padding>>shift
 	for i := range values.Len() {
 		start := next
-		for text := values.At(i)[header:]; len(text) > 0; next++ {
+		for text := values.At(i)[header:]; len(text) > 0; {
+			// Text with accents is mostly ASCII, which is copied a word at a time.
+			if shift == 0 && text[0] < utf8.RuneSelf && cap(text) >= 8 {
+				word := binary.LittleEndian.Uint64(text[:8])
+				binary.LittleEndian.PutUint64(data[next:], word)
+				size := min(bits.TrailingZeros64(word&highBits)/8, len(text))
+				text, next = text[size:], next+size
+				continue
+			}
 			code, size := uint32(text[0]), 1
 			if code >= utf8.RuneSelf {
 				code, size = t.nextCode(text)
 			}
 			binary.LittleEndian.PutUint32(data[next<<(shift&3):], code)
-			text = text[size:]
+			text, next = text[size:], next+1
 		}
 		t.rows[i] = span{int32(start), int32(next - start)}
 	}

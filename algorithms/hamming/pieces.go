@@ -84,7 +84,11 @@ func (s *survey) planPooled(split split, in *join.Input) (plans []join.Candidate
 func (s *survey) pricePool(split split, whole shape, maxRows float64) (total work, groups, rows float64) {
 	add := func(count float64, group shape) {
 		if count > 0 {
-			total.add(count, s.price(split, group, 1, true))
+			// Each piece sorts the whole group, which slows down as that outgrows a core's own caches.
+			const cacheBytes, secondsPerDoubling = 2 << 20, 2e-9
+			w := s.price(split, group, 1, true)
+			w.seconds += group.rows() * float64(len(split.pieces)) * secondsPerDoubling * max(math.Log2(group.rows()*float64(s.Width())/cacheBytes), 0)
+			total.add(count, w)
 			groups, rows = groups+count, rows+count*group.rows()
 		}
 	}

@@ -2,9 +2,7 @@ package join
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/gob"
-	"slices"
 
 	"github.com/spaolacci/murmur3"
 
@@ -83,7 +81,8 @@ type blockedWorker struct {
 	values  Values
 	routes  Routes
 	payload []byte
-	rows    []keyedRow
+	keyedRows
+	members []int
 	group   Group
 	matches Matches
 }
@@ -104,39 +103,36 @@ func (w *blockedWorker) Map(values *Values, out *Routes) {
 }
 
 func (w *blockedWorker) Reduce(cell int, g *Group, out *Matches) {
-	keyOf := func(r keyedRow) []byte {
-		key, _ := blocks.CutSized(g.At(r.row))
+	keyOf := func(row uint64) []byte {
+		key, _ := blocks.CutSized(g.At(int(row)))
 		return key
 	}
-	w.rows = w.rows[:0]
-	for i := range g.Len() {
-		w.rows = append(w.rows, keyedRow{murmur3.Sum64(keyOf(keyedRow{row: i})), i})
-	}
-	slices.SortFunc(w.rows, func(a, b keyedRow) int {
-		if a.key != b.key {
-			return cmp.Compare(a.key, b.key)
+	for rows := range w.byKey(g.Len(), func(row int) uint64 { return murmur3.Sum64(keyOf(uint64(row))) }) {
+		inner := (cell + w.Cells - CellOf(rows[0].Left, w.Cells)) % w.Cells
+		// This takes one turn, unless two keys have one hash.
+		for len(rows) > 1 {
+			key, others := keyOf(rows[0].Right), rows[:0]
+			w.members = w.members[:0]
+			for _, r := range rows {
+				if bytes.Equal(keyOf(r.Right), key) {
+					w.members = append(w.members, int(r.Right))
+				} else {
+					others = append(others, r)
+				}
+			}
+			w.reduceBlock(inner, w.members, g, out)
+			rows = others
 		}
-		return cmp.Or(bytes.Compare(keyOf(a), keyOf(b)), a.row-b.row)
-	})
-	for rest := w.rows; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && bytes.Equal(keyOf(rest[n]), keyOf(rest[0])) {
-			n++
-		}
-		if n > 1 {
-			w.reduceBlock((cell+w.Cells-CellOf(rest[0].key, w.Cells))%w.Cells, rest[:n], g, out)
-		}
-		rest = rest[n:]
 	}
 }
 
-func (w *blockedWorker) reduceBlock(cell int, rows []keyedRow, g *Group, out *Matches) {
+func (w *blockedWorker) reduceBlock(cell int, rows []int, g *Group, out *Matches) {
 	w.group.Reset(w.sentWidth)
 	w.group.Left, w.group.Self = 0, g.Self
-	for _, r := range rows {
-		_, sent := blocks.CutSized(g.At(r.row))
+	for _, row := range rows {
+		_, sent := blocks.CutSized(g.At(row))
 		w.group.Append(sent)
-		if r.row < g.Left {
+		if row < g.Left {
 			w.group.Left++
 		}
 	}
@@ -147,7 +143,7 @@ func (w *blockedWorker) reduceBlock(cell int, rows []keyedRow, g *Group, out *Ma
 	// A refusal by out passes through this call as its error.
 	err := w.matches.Reduce(w.inner, cell, &w.group, func(batch []Match) error {
 		for _, m := range batch {
-			out.Add(rows[m.I].row, rows[m.J].row, m.Score)
+			out.Add(rows[m.I], rows[m.J], m.Score)
 		}
 		return nil
 	})

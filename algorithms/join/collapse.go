@@ -50,7 +50,7 @@ func (c *Classes) Twins(i, j uint32) bool { return c.Collapsed() && j == i+1 && 
 // Reset makes c stand for g, whose rows have the given places. It collapses equal values if they are common.
 func (c *Classes) Reset(g *Group, places []uint64) {
 	c.Group, c.places, c.starts = *g, places, c.starts[:0]
-	if !c.repeatsAreCommon(g) {
+	if !c.repeatsAreCommon(g, 0, g.Left) && !c.repeatsAreCommon(g, g.Left, g.Len()) {
 		return
 	}
 	c.own.Reset(g.Width)
@@ -61,10 +61,10 @@ func (c *Classes) Reset(g *Group, places []uint64) {
 	c.Values, c.places, c.starts = c.own, c.members, append(c.starts, uint32(len(places)))
 }
 
-// repeatsAreCommon looks for a repeat among about 4√n scattered rows. It seldom misses unless the pairs of equal rows
-// are fewer than the rows, and then they are cheaper to compare than to collapse.
-func (c *Classes) repeatsAreCommon(g *Group) bool {
-	n := g.Len()
+// repeatsAreCommon looks for a repeat among about 4√n scattered rows of one side. It seldom misses unless the pairs of
+// equal rows are fewer than the rows, and then they are cheaper to compare than to collapse.
+func (c *Classes) repeatsAreCommon(g *Group, first, end int) bool {
+	n := end - first
 	if n < 3 {
 		return false
 	}
@@ -72,7 +72,7 @@ func (c *Classes) repeatsAreCommon(g *Group) bool {
 	c.clearTable(probes)
 	for k := range probes {
 		from, to := k*n/probes, (k+1)*n/probes
-		if row := from + CellOf(uint64(k), to-from); c.firstEqual(g, row) != row {
+		if row := first + from + CellOf(uint64(k), to-from); c.firstEqual(g, row) != row {
 			return true
 		}
 	}

@@ -27,19 +27,15 @@ func countPairs(scheme Scheme, values *Values) (pairs int64) {
 	var routes Routes
 	routes.Reset(width)
 	worker.Map(values, &routes)
-	rows := make([]keyedRow, len(routes.Hops))
-	for k, hop := range routes.Hops {
-		rows[k] = keyedRow{uint64(hop.Cell), k}
-	}
 	var matches Matches
 	g := Group{Self: true}
-	for cell := range byKey(rows) {
+	for cell := range new(keyedRows).byKey(len(routes.Hops), func(k int) uint64 { return uint64(routes.Hops[k].Cell) }) {
 		g.Reset(width)
 		for _, r := range cell {
-			g.Append(routes.Sent(r.row, values))
+			g.Append(routes.Sent(int(r.Right), values))
 		}
 		g.Left = g.Len()
-		_ = matches.Reduce(worker, int(cell[0].key), &g, func(batch []Match) error { // only a sink can fail
+		_ = matches.Reduce(worker, int(cell[0].Left), &g, func(batch []Match) error { // only a sink can fail
 			pairs += int64(len(batch))
 			return nil
 		})

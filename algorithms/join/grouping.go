@@ -17,8 +17,8 @@ type Grouping struct {
 	Cuts []Cut
 	// Across says that the pairs between two collections are wanted.
 	Across bool
-	// AddedRows estimates the copies that cutting makes.
-	AddedRows float64
+	// CutRows estimates the rows of the cut cells, and AddedRows the copies that cutting makes of them.
+	CutRows, AddedRows float64
 }
 
 // A Cut is a hot cell. In a self-join its groups form a triangle, and across two collections a grid.
@@ -53,7 +53,7 @@ func NewGrouping(scheme Scheme, in *Input) Grouping {
 func (g *Grouping) cut(cell int, rows, maxRows float64, in *Input) {
 	left, right := rows*float64(in.Left)/in.Records(), rows*float64(in.Right)/in.Records()
 	c := Cut{cell, g.Groups, [2]int{int(max(math.Ceil(left/maxRows), 1)), int(max(math.Ceil(right/maxRows), 1))}}
-	g.Cuts = append(g.Cuts, c)
+	g.Cuts, g.CutRows = append(g.Cuts, c), g.CutRows+rows
 	if g.Across {
 		g.Groups += c.Buckets[0] * c.Buckets[1]
 		g.AddedRows += left*float64(c.Buckets[1]-1) + right*float64(c.Buckets[0]-1)

@@ -1,7 +1,6 @@
 package join
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 
@@ -11,14 +10,13 @@ import (
 // SortHashes is [Sorter.Sort] for pairs whose Left is a hash, or a range of hashes. It sorts on the leading bits, which
 // leaves few pairs out of order, and so takes two passes where Sort would take seven.
 func (s *Sorter) SortHashes(pairs []Pair) []Pair {
-	if len(pairs) == 0 {
-		return pairs
+	if len(pairs) < fewPairs {
+		return s.Sort(pairs)
 	}
 	least, most := pairs[0].Left, pairs[0].Left
 	for _, p := range pairs {
 		least, most = min(least, p.Left), max(most, p.Left)
 	}
-	const digitBits = 10
 	shift := uint(max(bits.Len64(most-least)-2*digitBits, 0))
 	for i := range pairs {
 		pairs[i].Left -= least
@@ -32,7 +30,7 @@ func (s *Sorter) SortHashes(pairs []Pair) []Pair {
 			rest[n].Left += least
 		}
 		if n > 1 {
-			slices.SortFunc(rest[:n], func(a, b Pair) int { return cmp.Or(cmp.Compare(a.Left, b.Left), cmp.Compare(a.Right, b.Right)) })
+			slices.SortFunc(rest[:n], byPlaces)
 		}
 		rest = rest[n:]
 	}

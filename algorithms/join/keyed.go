@@ -1,12 +1,13 @@
 package join
 
 import (
-	"cmp"
 	"encoding/binary"
 	"encoding/gob"
 	"iter"
 	"math/bits"
 	"slices"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 func init() { gob.Register(Keyed{}) }
@@ -71,26 +72,20 @@ func Mix(x uint64) uint64 {
 	return x ^ x>>33
 }
 
-type keyedRow struct {
-	key uint64
-	row int
+// A keyedRows sorts the rows of a group by a hash.
+type keyedRows struct {
+	pairs  []Pair // the hash as Left, and the row as Right
+	sorter Sorter
 }
 
-// byKey sorts rows, and yields those of each key.
-func byKey(rows []keyedRow) iter.Seq[[]keyedRow] {
-	slices.SortFunc(rows, func(a, b keyedRow) int { return cmp.Compare(a.key, b.key) })
-	return func(yield func([]keyedRow) bool) {
-		for rest := rows; len(rest) > 0; {
-			n := 1
-			for n < len(rest) && rest[n].key == rest[0].key {
-				n++
-			}
-			if !yield(rest[:n]) {
-				return
-			}
-			rest = rest[n:]
-		}
+// byKey yields the rows below n that have each key, in order, as the Right of pairs whose Left is the key.
+func (k *keyedRows) byKey(n int, keyOf func(row int) uint64) iter.Seq[[]Pair] {
+	k.pairs = scratch.Resize(k.pairs, n)
+	for row := range k.pairs {
+		k.pairs[row] = Pair{Left: keyOf(row), Right: uint64(row)}
 	}
+	k.pairs = k.sorter.SortHashes(k.pairs)
+	return byLeft(k.pairs)
 }
 
 type keyedWorker struct {
@@ -98,7 +93,7 @@ type keyedWorker struct {
 	cells   int
 	keys    []uint64
 	payload []byte
-	rows    []keyedRow
+	keyedRows
 }
 
 func (w *keyedWorker) Map(values *Values, out *Routes) {
@@ -113,42 +108,39 @@ func (w *keyedWorker) Map(values *Values, out *Routes) {
 }
 
 func (w *keyedWorker) Reduce(_ int, g *Group, out *Matches) {
-	w.rows = w.rows[:0]
-	for i := range g.Len() {
-		w.rows = append(w.rows, keyedRow{binary.LittleEndian.Uint64(g.At(i)), i})
-	}
-	for rows := range byKey(w.rows) {
+	for rows := range w.byKey(g.Len(), func(row int) uint64 { return binary.LittleEndian.Uint64(g.At(row)) }) {
 		if out.Keys++; len(rows) > 1 {
 			w.reduceKey(rows, g, out)
 		}
 	}
 }
 
-func (w *keyedWorker) reduceKey(rows []keyedRow, g *Group, out *Matches) {
+func (w *keyedWorker) reduceKey(rows []Pair, g *Group, out *Matches) {
 	for k, a := range rows[:w.homesFirst(rows, g)] {
 		out.Poll()
 		for _, b := range rows[k+1:] {
-			if !g.Wants(a.row, b.row) {
+			i, j := int(a.Right), int(b.Right)
+			if !g.Wants(i, j) {
 				continue
 			}
 			out.Comparisons++
-			score, owner, ok := w.keyer.Compare(g.At(a.row)[KeyBytes:], g.At(b.row)[KeyBytes:])
-			if ok && owner == a.key {
-				out.Add(a.row, b.row, score)
+			score, owner, ok := w.keyer.Compare(g.At(i)[KeyBytes:], g.At(j)[KeyBytes:])
+			if ok && owner == a.Left {
+				out.Add(i, j, score)
 			}
 		}
 	}
 }
 
 // homesFirst moves the rows that are at home to the front and counts them.
-func (w *keyedWorker) homesFirst(rows []keyedRow, g *Group) int {
+func (w *keyedWorker) homesFirst(rows []Pair, g *Group) int {
 	keyer, ok := w.keyer.(HomeKeyer)
 	if !ok {
 		return len(rows)
 	}
 	homes := 0
 	for k, r := range rows {
-		if keyer.Home(g.At(r.row)[KeyBytes:]) == r.key {
+		if keyer.Home(g.At(int(r.Right))[KeyBytes:]) == r.Left {
 			rows[homes], rows[k] = r, rows[homes]
 			homes++
 		}

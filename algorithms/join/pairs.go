@@ -2,6 +2,7 @@ package join
 
 import (
 	"cmp"
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -16,9 +17,8 @@ type Sorter struct{ spare []Pair }
 
 // Sort returns the sorted pairs. It takes over the memory of its argument, and gives up that of its result.
 func (s *Sorter) Sort(pairs []Pair) []Pair {
-	const fewPairs = 256
 	if len(pairs) < fewPairs {
-		slices.SortFunc(pairs, func(a, b Pair) int { return cmp.Or(cmp.Compare(a.Left, b.Left), cmp.Compare(a.Right, b.Right)) })
+		slices.SortFunc(pairs, byPlaces)
 		return pairs
 	}
 	// A radix sort on only those bits that vary: places have long constant runs.
@@ -39,7 +39,18 @@ func (s *Sorter) Sort(pairs []Pair) []Pair {
 	return pairs
 }
 
-const digits = 1 << 10
+func byPlaces(a, b Pair) int {
+	if a.Left != b.Left {
+		return cmp.Compare(a.Left, b.Left)
+	}
+	return cmp.Compare(a.Right, b.Right)
+}
+
+const (
+	digitBits = 10
+	digits    = 1 << digitBits
+	fewPairs  = 256 // are sorted faster by comparing them
+)
 
 func sortDigit(dst, src []Pair, isLeft uint64, shift uint) {
 	digit := func(p *Pair) uint64 { return (p.Left&isLeft | p.Right&^isLeft) >> (shift & 63) % digits }
@@ -71,15 +82,27 @@ func Nearer(detailBits int) Order {
 // KeepBest keeps the k nearest partners of each Left, in place. Pairs with the same Left must be adjacent.
 func KeepBest(pairs []Pair, k int, nearer Order) []Pair {
 	kept := pairs[:0]
-	for len(pairs) > 0 {
-		n := 1
-		for n < len(pairs) && pairs[n].Left == pairs[0].Left {
-			n++
+	for partners := range byLeft(pairs) {
+		if len(partners) > k {
+			slices.SortFunc(partners, nearer)
 		}
-		if n > k {
-			slices.SortFunc(pairs[:n], nearer)
-		}
-		kept, pairs = append(kept, pairs[:min(n, k)]...), pairs[n:]
+		kept = append(kept, partners[:min(len(partners), k)]...)
 	}
 	return kept
+}
+
+// byLeft yields each run of pairs that have the same Left.
+func byLeft(pairs []Pair) iter.Seq[[]Pair] {
+	return func(yield func([]Pair) bool) {
+		for rest := pairs; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n].Left == rest[0].Left {
+				n++
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Auto is the name under which [Choose] picks the algorithm that it expects to be fastest.
@@ -16,6 +17,7 @@ type Metric interface {
 	// Algorithms lists their names. The first is Naive, which fits any input.
 	Algorithms() []string
 	// Plan fits an algorithm to an input within a few milliseconds, or says why it does not apply.
+	// Several calls may run at once.
 	Plan(algorithm string, in *Input) (Candidate, error)
 }
 
@@ -96,11 +98,16 @@ func fit(m Metric, algorithm string, in *Input) Candidate {
 }
 
 // Survey fits every algorithm of m to the input.
-func Survey(m Metric, in *Input) []Candidate {
-	var all []Candidate
-	for _, algorithm := range m.Algorithms() {
-		all = append(all, fit(m, algorithm, in))
+func Survey(m Metric, in *Input) []Candidate { return fitAll(m, m.Algorithms(), in) }
+
+// fitAll uses every core, since nothing else can start before the plan is made.
+func fitAll(m Metric, algorithms []string, in *Input) []Candidate {
+	all := make([]Candidate, len(algorithms))
+	var fitting sync.WaitGroup
+	for i, algorithm := range algorithms {
+		fitting.Go(func() { all[i] = fit(m, algorithm, in) })
 	}
+	fitting.Wait()
 	return all
 }
 
@@ -124,11 +131,11 @@ func Choose(m Metric, algorithm string, in *Input) (Candidate, error) {
 	// Below this, planning another algorithm would take longer than it could save.
 	const trivialSeconds = 0.005
 	best := fit(m, names[0], in)
-	for _, name := range names[1:] {
-		if best.Unfit == "" && best.CPUSeconds < trivialSeconds {
-			break
-		}
-		if c := fit(m, name, in); c.Unfit == "" && (best.Unfit != "" || c.CPUSeconds < best.CPUSeconds) {
+	if best.Unfit == "" && best.CPUSeconds < trivialSeconds {
+		return best, nil
+	}
+	for _, c := range fitAll(m, names[1:], in) {
+		if c.Unfit == "" && (best.Unfit != "" || c.CPUSeconds < best.CPUSeconds) {
 			best = c
 		}
 	}

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"math"
 	"slices"
 
 	"example.com/simjoin/internal/scratch"
@@ -45,12 +46,19 @@ type Reducer struct {
 	components Components
 
 	partners [][]Pair // by row; Left is unused
+	// bars has what a partner must beat, for each row. It spares most offers a visit to the row's list.
+	bars       []bar
+	detailBits int
 }
+
+// A bar is a score without its detail bits, and a place.
+type bar struct{ score, place uint64 }
 
 // NewReducer returns a reducer for one goroutine. Across two collections Left is the record of the first; in a self-join
 // it is the smaller place, or for Best the record whose partner Right is.
 func NewReducer(scheme Scheme, goal Goal, across bool, outlet Outlet) *Reducer {
-	return &Reducer{worker: scheme.NewWorker(), goal: goal, nearer: Nearer(scheme.Layout().DetailBits), across: across, outlet: outlet}
+	detailBits := scheme.Layout().DetailBits
+	return &Reducer{worker: scheme.NewWorker(), goal: goal, nearer: Nearer(detailBits), detailBits: detailBits, across: across, outlet: outlet}
 }
 
 // Reduce joins one group of a cell, whose rows have the given places.
@@ -68,7 +76,10 @@ func (r *Reducer) Reduce(cell int, g *Group, places []uint64) error {
 		r.linked = scratch.Resize(r.linked, rows)
 		clear(r.linked)
 	case r.goal.Best > 0:
-		r.partners = scratch.Resize(r.partners, rows)
+		r.partners, r.bars = scratch.Resize(r.partners, rows), scratch.Resize(r.bars, rows)
+		for row := range r.bars {
+			r.bars[row] = bar{math.MaxUint64, math.MaxUint64}
+		}
 	}
 	err := r.Matches.Reduce(r.worker, cell, &r.classes.Group, func(batch []Match) error {
 		count := r.count(batch)
@@ -204,19 +215,29 @@ func (r *Reducer) rank(batch []Match) error {
 
 // offer shows one row the members of another, and returns how many more pairs the row will write.
 //
-// A row keeps one partner more than is wanted, since one may be the record itself. Once it has that many they are sorted,
-// and nearer ones gather behind them until the list has doubled, so an offer is cheap however many are wanted.
+// Among equal values a row keeps one partner more than is wanted, since one may be the record itself. Once it has enough
+// they are sorted, and nearer ones gather behind them until the list has doubled, so an offer is cheap however many are wanted.
 func (r *Reducer) offer(row, other uint32, score uint64) int64 {
+	members, least := r.classes.Members(other), &r.bars[row]
+	beats := func(place uint64) bool {
+		rough := score >> (r.detailBits & 63)
+		return rough < least.score || rough == least.score && place <= least.place
+	}
+	if !beats(members[0]) {
+		return 0
+	}
 	best, wanted := r.partners[row], r.goal.Best
-	before := min(len(best), wanted)
-	for _, place := range r.classes.Members(other) {
-		partner := Pair{Right: place, Score: score}
-		if len(best) > wanted && r.nearer(partner, best[wanted]) > 0 {
+	before, last := min(len(best), wanted), wanted-1
+	if r.classes.Collapsed() && !r.across {
+		last++
+	}
+	for _, place := range members {
+		if !beats(place) {
 			break
 		}
-		if best = append(best, partner); len(best)-1 == wanted || len(best)/2 > wanted {
+		if best = append(best, Pair{Right: place, Score: score}); len(best)-1 == last || len(best)/2 > last {
 			slices.SortFunc(best, r.nearer)
-			best = best[:wanted+1]
+			best, *least = best[:last+1], bar{best[last].Score >> r.detailBits, best[last].Right}
 		}
 	}
 	r.partners[row] = best
@@ -225,7 +246,7 @@ func (r *Reducer) offer(row, other uint32, score uint64) int64 {
 
 func (r *Reducer) writePartners() {
 	for row, best := range r.partners {
-		if len(best)-1 > r.goal.Best {
+		if len(best) > r.goal.Best {
 			slices.SortFunc(best, r.nearer)
 		}
 		for _, place := range r.classes.Members(uint32(row)) {

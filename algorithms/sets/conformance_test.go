@@ -144,3 +144,12 @@ func TestLargeGroups(t *testing.T) {
 		checkAll(t, c)
 	}
 }
+
+func TestAnItemIsTheSameHoweverItsAccentsWereTyped(t *testing.T) {
+	encoder := sets.NewEncoder(metricFor("jaccard", "1", 0), items)
+	encoder.AddText([]byte("café cafe\u0301"))
+	err := encoder.Add([]byte("cafe\u0301"), 1)
+	if value, failed := encoder.Finish(nil); err != nil || failed != nil || sets.Size(value) != 1 {
+		t.Errorf("got %q, %v, %v; want one item", value, err, failed)
+	}
+}

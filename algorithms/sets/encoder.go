@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/spaolacci/murmur3"
+	"golang.org/x/text/unicode/norm"
 
 	"example.com/simjoin/algorithms/text"
 	"example.com/simjoin/algorithms/weighted"
@@ -15,7 +16,7 @@ import (
 )
 
 // An Encoder makes values. Give it the tokens of a set with Add or AddText, and then call Finish.
-// It holds scratch space, so each goroutine needs its own.
+// Items are compared in Unicode's composed form NFC. It holds scratch space, so each goroutine needs its own.
 type Encoder struct {
 	// Container marks the sets in which others are sought, for [Containment]. Other measures ignore it.
 	Container bool
@@ -50,7 +51,7 @@ func (e *Encoder) keepsWeights() bool { return e.metric.Measure.Kind == Weighted
 // AddText adds the tokens of a text, each with weight 1. The text must not change until Finish.
 func (e *Encoder) AddText(s []byte) {
 	if e.shingler == nil {
-		for item := range bytes.FieldsSeq(s) {
+		for item := range bytes.FieldsSeq(norm.NFC.Bytes(s)) {
 			e.add(item, 1)
 		}
 		return
@@ -70,7 +71,7 @@ func (e *Encoder) Add(item []byte, weight float64) error {
 		return fmt.Errorf("the weight of %q is %v, but must be a finite number that is not negative", item, weight)
 	}
 	if weight > 0 {
-		e.add(item, weight)
+		e.add(norm.NFC.Bytes(item), weight)
 	}
 	return nil
 }

@@ -144,7 +144,7 @@ func (m Metric) planLength(s *sample) join.Candidate {
 		c.Reducers += float64(count(rows > 0))
 		c.Communication += rows * max(rows/float64(maxRows), 1)
 	}
-	c.Scheme, c.Detail = scheme, fmt.Sprintf("%.0f bands of sizes", c.Reducers)
+	c.Scheme, c.Detail = scheme, fmt.Sprintf("bands of sizes: %.0f", c.Reducers)
 	c.ReducerCost = float64(fitting) * s.pairScale()
 	s.price(&c, c.Communication*s.bytes, c.Communication*cost.PerRow+s.Pairs()*cost.PerPair)
 	return c

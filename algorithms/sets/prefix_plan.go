@@ -29,7 +29,7 @@ func (m Metric) planPrefix(s *sample) join.Candidate {
 	s.price(&c, bytes, s.Records()*s.tokens*secondsPerRank+lists.probes*secondsPerKey+
 		lists.pairs*min(perPair, secondsPerEntry)+min(lists.pairs, s.Pairs())*perPair)
 	c.MapCost = lists.probes / max(s.Records(), 1)
-	c.Detail = fmt.Sprintf("%d cells, %.1f copies of a set", used, c.Communication/max(s.Records(), 1))
+	c.Detail = fmt.Sprintf("cells: %d, copies of a set: %.1f", used, c.Communication/max(s.Records(), 1))
 
 	scheme.MaxRows = s.maxRows(&c, lists.hottest, crowd)
 	c.Scheme = scheme

@@ -1,10 +1,9 @@
 package sets
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
+	"example.com/simjoin/algorithms/internal/sweep"
 	"example.com/simjoin/algorithms/join"
 )
 
@@ -17,19 +16,21 @@ type sample struct {
 	tokens, bytes float64
 }
 
-func newSample(in *join.Input) *sample {
+// The order of tokens gains from all of a sample, but the other algorithms can be judged on a little of it.
+const wholeSample, smallSample = 1 << 16, 1 << 10
+
+func newSample(in *join.Input, mostSets int) *sample {
 	const mostBytes = 2 << 20
-	s := &sample{Input: in}
-	for i, step := 0, len(in.Sample.Data)/mostBytes+1; i < in.Sample.Len(); i += step {
-		var x set
-		x.parse(in.Sample.At(i))
-		s.sets = append(s.sets, x)
+	step := max(len(in.Sample.Data)/mostBytes, in.Sample.Len()/mostSets) + 1
+	rows := new(sweep.Sorter).Sort((in.Sample.Len()+step-1)/step, func(k int) float64 { return Size(in.Sample.At(k * step)) })
+	s := &sample{Input: in, sets: make([]set, len(rows))}
+	for k, row := range rows {
+		s.sets[k].parse(in.Sample.At(row.ID * step))
 	}
 	if len(s.sets) == 0 {
 		typical := set{codes: make([]uint64, 10), size: 10}
 		s.sets = append(s.sets, typical)
 	}
-	slices.SortFunc(s.sets, func(a, b set) int { return cmp.Compare(a.size, b.size) })
 	n := float64(len(s.sets))
 	for i := range s.sets {
 		s.tokens += float64(len(s.sets[i].codes)) / n

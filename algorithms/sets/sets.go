@@ -71,16 +71,15 @@ func (m Metric) Plan(algorithm string, in *join.Input) (join.Candidate, error) {
 	if err := m.Check(); err != nil {
 		return join.Candidate{}, err
 	}
-	s := newSample(in)
 	switch algorithm {
 	case Naive:
-		return m.planNaive(s), nil
+		return m.planNaive(newSample(in, smallSample)), nil
 	case Length:
-		return m.planLength(s), nil
+		return m.planLength(newSample(in, smallSample)), nil
 	case Prefix:
-		return m.planPrefix(s), nil
+		return m.planPrefix(newSample(in, wholeSample)), nil
 	case Subsequence:
-		return m.planSubsequence(s)
+		return m.planSubsequence(newSample(in, wholeSample))
 	}
 	return join.Candidate{}, fmt.Errorf("unknown algorithm %q", algorithm)
 }

@@ -54,7 +54,7 @@ func (c Comparison) Settle([]join.Sampled) (join.Setup, error) {
 		description += ", ignoring accents"
 	}
 	normalizer := editdist.Normalizer{IgnoreCase: c.IgnoreCase, IgnoreAccents: c.IgnoreAccents}
-	return join.Setup{Metric: metric, Codec: &codec{metric, normalizer}, Description: description}, nil
+	return join.Setup{Command: "editdist", Metric: metric, Codec: &codec{metric, normalizer}, Description: description}, nil
 }
 
 type codec struct {

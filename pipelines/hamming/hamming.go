@@ -62,7 +62,7 @@ func (c Comparison) Settle(collections []join.Sampled) (join.Setup, error) {
 		notations += " and " + last.Notation
 	}
 	return join.Setup{
-		Metric: metric, Width: metric.Width(), Codec: codec{readings},
+		Command: "hamming", Metric: metric, Width: metric.Width(), Codec: codec{readings},
 		Description: fmt.Sprintf("%d-bit %s values, distance %d", metric.Bits, notations, c.Distance),
 	}, nil
 }

@@ -61,7 +61,7 @@ func (c Comparison) Settle(collections []join.Sampled) (join.Setup, error) {
 		err = settled.checkUniverse(collections)
 	}
 	description := fmt.Sprintf("%s similarity %s, tokens %s", settled.Metric.Measure, c.Threshold, settled.Tokens)
-	return join.Setup{Metric: settled.Metric, Codec: settled, Description: description}, err
+	return join.Setup{Command: "jaccard", Metric: settled.Metric, Codec: settled, Description: description}, err
 }
 
 type codec struct {

@@ -33,7 +33,9 @@ type Sampled struct {
 
 // A Setup is a comparison that is ready to run.
 type Setup struct {
-	Metric join.Metric
+	// Command names the kind of join, such as "hamming".
+	Command string
+	Metric  join.Metric
 	// Width is the size of every encoded value, or 0 if sizes vary.
 	Width int
 	Codec Codec

@@ -14,6 +14,7 @@ import (
 
 // A Summary says what a job planned and, unless it was only to explain that, what it did.
 type Summary struct {
+	Command    string `json:"command"`
 	Comparison string `json:"comparison"`
 	// Algorithm is the one chosen, with its parameters in Detail and its expected cost in Forecast.
 	Algorithm string        `json:"algorithm"`
@@ -66,7 +67,7 @@ type Measured struct {
 }
 
 func (j *joinJob) newSummary() *Summary {
-	s := &Summary{Comparison: j.setup.Description}
+	s := &Summary{Command: j.setup.Command, Comparison: j.setup.Description}
 	if j.plan != nil {
 		s.Algorithm, s.Detail, s.Forecast = j.plan.Candidate.Algorithm, j.plan.Detail, j.plan.Forecast
 	}

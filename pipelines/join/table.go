@@ -1,7 +1,6 @@
 package join
 
 import (
-	"fmt"
 	"slices"
 
 	"example.com/simjoin/pipelines/job"
@@ -86,7 +85,7 @@ func (j *joinJob) newTable(path string, shards int, columns []results.Column) (r
 	for _, source := range j.input.Sources {
 		for _, file := range source.Files {
 			if t.Replaces(file.Path) {
-				return t, fmt.Errorf("the output would replace the input file %s", file.Name)
+				return t, job.Usagef("the output would replace the input file %s", file.Name)
 			}
 		}
 	}

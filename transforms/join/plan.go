@@ -58,9 +58,12 @@ func NewPlan(metric join.Metric, in *join.Input, options Options) (*Plan, error)
 		return nil, fmt.Errorf("algorithm %s cannot finish: it is forecast to make %.2g keys for each record", chosen.Algorithm, chosen.MapCost)
 	}
 	plan.Grouping = join.NewGrouping(chosen.Scheme, in)
-	// A scheme that asks for cuts has forecast their copies itself.
-	if chosen.Scheme.Layout().MaxRows == 0 && chosen.Communication > 0 {
-		plan.Communication += plan.Grouping.AddedRows
+	if cuts := plan.Grouping; chosen.Communication > 0 {
+		if chosen.Scheme.Layout().MaxRows == 0 {
+			plan.Communication += cuts.AddedRows
+		} else { // a scheme that asks for cuts may have forecast their copies itself
+			plan.Communication = max(plan.Communication, cuts.CutRows+cuts.AddedRows)
+		}
 		plan.ShuffleBytes *= plan.Communication / chosen.Communication
 	}
 	return plan, nil
