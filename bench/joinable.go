@@ -75,17 +75,14 @@ func (l generatedLake) prepareSearch(w *Workspace) (Contest, error) {
 	if err != nil {
 		return Contest{}, err
 	}
-	index, program := filepath.Join(w.dir, "inputs", l.name+".idx"), filepath.Join(w.dir, "bin", "latency")
+	index, latency := filepath.Join(w.dir, "inputs", l.name+".idx"), w.Built("./bench/latency")
 	command, err := w.Ours("joinable")()
 	if err == nil {
 		err = run(nil, command[0], "index", "--rebuild", "--input", tables, "--index", index)
 	}
-	latency := func() ([]string, error) {
-		return []string{program}, run(nil, "go", "build", "-C", w.repository, "-o", program, "./bench/latency")
-	}
 	contest := Contest{
 		Ours:  Tool{Name: "simjoin", Program: latency, Args: []string{index, queries, "josie", Output}},
-		Peers: []Tool{{Name: "simjoin, all lists", Program: latency, Args: []string{index, queries, "lists", Output}}},
+		Ways:  []Tool{{Name: "simjoin, all lists", Program: latency, Args: []string{index, queries, "lists", Output}}},
 		Check: checkLatencies,
 	}
 	for _, threshold := range []string{"0.5", "0.8"} {
