@@ -135,7 +135,7 @@ func TestBadDayClosedPipe(t *testing.T) {
 }
 
 func TestBadDayFullDisk(t *testing.T) {
-	onEachCommand(t, func(t *testing.T, d day) {
+	onEachCommand(t, func(_ *testing.T, d day) {
 		const noRoom = "ulimit -f 0"
 		d.failHarmlessly(after(noRoom, d.next()), 1, "file too large")
 		if !d.writesTable() {
@@ -219,7 +219,7 @@ func TestBadDayTruncatedInput(t *testing.T) {
 }
 
 func TestBadDayPastALimit(t *testing.T) {
-	onEachCommand(t, func(t *testing.T, d day) {
+	onEachCommand(t, func(_ *testing.T, d day) {
 		d.failHarmlessly(d.next("--max_record_bytes", "4"), 1, "--max_record_bytes")
 		if d.command() != "joinable" {
 			d.failHarmlessly(d.next("--max_memory", "1kB"), 1, "--max_memory")
@@ -233,22 +233,21 @@ func TestBadDayPastALimit(t *testing.T) {
 	})
 }
 
-// A signal may find a run at any point, so each outcome is checked for what it promises.
+// SIGTERM comes later and later, until a run finishes. The next test sends Ctrl-C, which is handled alike.
 func TestBadDayInterrupted(t *testing.T) {
 	onEachCommand(t, func(t *testing.T, d day) {
 		before := d.everything()
-		for delay, i := time.Millisecond, 0; ; delay, i = delay*5/4+time.Millisecond, i+1 {
-			signal := []syscall.Signal{syscall.SIGINT, syscall.SIGTERM}[i%2]
+		for delay := time.Millisecond; ; delay = delay*5/4 + time.Millisecond {
 			var messages strings.Builder
 			cmd := d.next()
 			cmd.Stderr = &messages
 			wait := background(t, cmd)
 			time.Sleep(delay)
-			check(t, cmd.Process.Signal(signal))
+			check(t, cmd.Process.Signal(syscall.SIGTERM))
 			if wait() == nil {
 				break
 			}
-			beforeAnyWork := cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == signal && messages.Len() == 0
+			beforeAnyWork := cmd.ProcessState.Sys().(syscall.WaitStatus).Signaled() && messages.Len() == 0
 			if !beforeAnyWork {
 				checkInterrupted(t, cmd, messages.String())
 			}

@@ -56,7 +56,7 @@ func index() {
 
 	addDialect(command, &o.Dialect)
 	cli.CountVar(&o.Partitions, "partitions", "give LSH Ensemble `N` partitions; implies --lshensemble (default 32)")
-	cli.CountVar(&o.SegmentValues, "segment_values", "put at most `N` values in a segment, which takes 50 bytes each to build (default 33554432)")
+	cli.CountVar(&o.SegmentValues, "segment_values", "put at most `N` values in a segment, which takes 50 bytes each to build (default 33554432, or fewer to fit --max_memory)")
 	command.Lesser("partitions", "segment_values")
 	command.AddMaxMemory(&o.MaxMemory)
 	command.AddWorkDir(&o.WorkDir, "inside --index")
