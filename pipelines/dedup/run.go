@@ -267,11 +267,14 @@ func (j *dedupJob) commit(ctx context.Context, output *kept.Folder, summary *Sum
 			return err
 		}
 	}
-	if err := storage.Write(ctx, output.Path(reportName), j.newPage(summary).write); err != nil {
+	if err := storage.Write(ctx, output.Draft(reportName), j.newPage(summary).write); err != nil {
 		return err
 	}
 	summary.Seconds = time.Since(j.start).Seconds()
 	if j.schedule != nil && !j.schedule.replay {
+		if err := output.Publish(ctx); err != nil {
+			return err
+		}
 		if err := j.commitState(ctx, output, summary); err != nil {
 			return err
 		}

@@ -169,7 +169,7 @@ func (r failingRunner) Run(ctx context.Context, p *beam.Pipeline) error {
 	return err
 }
 
-func TestAFailedRunLeavesAWholeResultOrNoSummary(t *testing.T) {
+func TestAFailedRunLeavesTheEarlierResult(t *testing.T) {
 	dir := t.TempDir()
 	output := filepath.Join(dir, "out")
 	earlier := options(output, write(t, filepath.Join(dir, "a.txt"), "oak\noak\n"))
@@ -181,7 +181,7 @@ func TestAFailedRunLeavesAWholeResultOrNoSummary(t *testing.T) {
 			t.Fatalf("pipeline %d did not fail", pipeline)
 		}
 		_, err := os.Stat(filepath.Join(output, "summary.json"))
-		if complete := err == nil; complete != (pipeline < 3) || complete && !cmp.Equal(before, readFolder(t, output)) {
+		if err != nil || !cmp.Equal(before, readFolder(t, output)) {
 			t.Errorf("after pipeline %d failed, the summary gives %v and the folder holds %q", pipeline, err, readFolder(t, output))
 		}
 		must(dedup.Run(t.Context(), beamtest.Direct, later))(t)
@@ -192,7 +192,7 @@ func TestAFailedRunLeavesAWholeResultOrNoSummary(t *testing.T) {
 }
 
 func TestEachOfManySmallFilesIsCopiedOrRemoved(t *testing.T) {
-	const files, distinct = 150, 100
+	const files, distinct = 300, 200
 	dir := t.TempDir()
 	want := map[string]string{}
 	for i := range files {

@@ -52,7 +52,7 @@ func (j *dedupJob) makeTables(output *kept.Folder) error {
 		columns[removedName] = append(columns[removedName], results.Column{Name: "kept_run"})
 	}
 	for _, name := range j.tableNames() {
-		t, err := results.New(results.Options{Path: output.Path(name), RawCells: j.RawCells, Staging: string(j.folder)}, columns[name])
+		t, err := results.New(results.Options{Path: output.Draft(name), RawCells: j.RawCells, Staging: string(j.folder)}, columns[name])
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -35,18 +36,29 @@ const (
 	Rejected
 )
 
-// Copy clears the folder of earlier runs, and writes the kept records to it, each file whole or not at all. It takes the
+// Copy drafts the kept records; on Cloud Storage it first clears the folder of earlier runs. It takes the
 // number of ordinals in each split of the input, and a fate for each of those ordinals, in order.
-func (f *Folder) Copy(ctx context.Context, runner job.Runner, work job.Folder, splitCounts map[int]int64, fates []Fate) error {
+func (f *Folder) Copy(ctx context.Context, runner job.Runner, work job.Folder, splitCounts map[int]int64, fates []Fate) (err error) {
+	defer func() {
+		if err != nil {
+			f.RemoveIfUnused()
+		}
+	}()
+	f.work = work
 	c := copying{Source: f.source, Fates: staging.Column{Path: work.Path("fates"), Width: 1, Starts: FileStarts(f.source, splitCounts)}}
-	c.Dir, c.Batches = f.dir, batchFiles(f.source.Files)
+	c.Dir, c.Batches = f.draft, batchFiles(f.source.Files)
 	for _, name := range f.Copies {
-		c.Paths = append(c.Paths, f.Path(name))
+		c.Paths = append(c.Paths, f.Draft(name))
 	}
 	if err := staging.WriteFile(ctx, c.Fates.Path, fates); err != nil {
 		return err
 	}
-	if err := f.begin(ctx, work); err != nil {
+	if f.drafting() {
+		err = os.MkdirAll(f.draft, 0o777)
+	} else {
+		err = f.begin(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	report, err := job.Run(ctx, runner, work, func(s beam.Scope) ([]beam.PCollection, error) {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -50,13 +49,18 @@ type Folder struct {
 
 	layout     Layout
 	dir        string
+	draft      string // a hidden folder in dir, or dir itself once that has been cleared
+	work       job.Folder
 	wasMissing bool
 	source     *records.Source
 }
 
 // Open checks what can be checked before the inputs are listed.
 func Open(ctx context.Context, layout Layout, inputs []string) (*Folder, error) {
-	f := &Folder{layout: layout, dir: storage.Abs(layout.Dir)}
+	f := At(layout)
+	if storage.IsLocal(f.dir) {
+		f.draft = storage.TempName(f.dir)
+	}
 	_, err := storage.Stat(ctx, strings.TrimSuffix(f.dir, "/"))
 	if err == nil || errors.Is(err, storage.ErrStream) {
 		return nil, fmt.Errorf("%s names a folder, and %s is a file", layout.Flag, layout.Dir)
@@ -88,8 +92,11 @@ func (f *Folder) SummaryPath() string {
 	return f.Path(f.layout.Summary)
 }
 
-// RemoveIfUnused removes a local folder that a failed job made only for its staged files.
+// RemoveIfUnused removes what a failed job drafted, and a local folder that it made only for its staged files.
 func (f *Folder) RemoveIfUnused() {
+	if f.drafting() {
+		_ = os.RemoveAll(f.draft) // what stays is hidden, and the next run clears it
+	}
 	if f.wasMissing && storage.IsLocal(f.dir) {
 		_ = os.Remove(f.dir) // this fails, as it should, unless the folder is empty
 	}
@@ -195,55 +202,3 @@ func (f *Folder) nameOf(file storage.File) string {
 }
 
 func isStaged(name string) bool { return slices.ContainsFunc(strings.Split(name, "/"), storage.IsTemp) }
-
-// begin claims the folder, and clears it of earlier runs. From here on it is incomplete until Finish.
-func (f *Folder) begin(ctx context.Context, own job.Folder) error {
-	listed, earlier, err := f.earlierFiles(ctx)
-	if err == nil && f.Held != nil {
-		err = f.Held(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	earlier = slices.DeleteFunc(earlier, func(name string) bool {
-		return name == unfinishedName || strings.HasPrefix(f.Path(name), string(own))
-	})
-	tops := []string{f.layout.Summary}
-	for _, name := range earlier {
-		top, _, _ := strings.Cut(name, "/")
-		if f.layout.Subfolder == "" || top == f.layout.Subfolder || top == name || isStaged(top) {
-			tops = append(tops, top)
-		}
-	}
-	tops = slices.Compact(tops)
-	for _, name := range tops {
-		if strings.HasPrefix(filepath.ToSlash(string(own)), filepath.ToSlash(f.Path(name))+"/") {
-			return fmt.Errorf("--work_dir is in %s, which the run replaces: choose another folder", storage.Join(f.layout.Dir, name))
-		}
-	}
-	if err := f.writeJSON(ctx, unfinishedName, claim{f.layout.Command, slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier, f.Others, f.Copies))))}); err != nil {
-		return err
-	}
-	for _, name := range tops {
-		if err := storage.RemoveListed(ctx, f.Path(name), listed); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Finish marks the folder complete. The summary must encode the fields "command" and "outputs", which list what was written.
-func (f *Folder) Finish(ctx context.Context, summary any) error {
-	if err := f.writeJSON(ctx, f.layout.Summary, summary); err != nil {
-		return err
-	}
-	return storage.RemoveAll(ctx, f.Path(unfinishedName))
-}
-
-func (f *Folder) writeJSON(ctx context.Context, name string, value any) error {
-	return storage.Write(ctx, f.Path(name), func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
-	})
-}

@@ -13,12 +13,15 @@ import (
 )
 
 // At returns a folder that an earlier run may have written, without checking it.
-func At(layout Layout) *Folder { return &Folder{layout: layout, dir: storage.Abs(layout.Dir)} }
+func At(layout Layout) *Folder {
+	dir := storage.Abs(layout.Dir)
+	return &Folder{layout: layout, dir: dir, draft: dir}
+}
 
 // Promise stores the summary under a hidden name. A job that commits elsewhere does so between Promise and Finish. If it
 // is killed after that commit, any later job can call [Folder.Complete] in its place.
 func (f *Folder) Promise(ctx context.Context, summary any) error {
-	return f.writeJSON(ctx, unfinishedName, summary)
+	return writeJSON(ctx, f.Path(unfinishedName), summary)
 }
 
 // ReadSummary decodes the summary of a complete folder, and ReadPromise what was promised. If there is none, or it is not
