@@ -16,6 +16,7 @@ require (
 	github.com/klauspost/compress v1.21.0
 	github.com/parquet-go/parquet-go v0.34.1
 	github.com/rogpeppe/go-internal v1.14.1
+	github.com/segmentio/asm v1.2.1
 	github.com/spaolacci/murmur3 v1.1.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.50.0

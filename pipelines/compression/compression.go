@@ -8,6 +8,7 @@ import (
 	"io"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
@@ -59,11 +60,7 @@ func (c Codec) NewReader(r io.Reader) (io.ReadCloser, error) {
 		}
 		return reader, nil
 	case Zstd:
-		decoder, err := zstd.NewReader(r, zstd.WithDecoderMaxWindow(longestWindow))
-		if err != nil {
-			return nil, err
-		}
-		return decoder.IOReadCloser(), nil
+		return newZstdReader(r)
 	default:
 		return io.NopCloser(r), nil
 	}
@@ -80,6 +77,31 @@ func (c Codec) Explain(err error) error {
 	default:
 		return err
 	}
+}
+
+// idleDecoders saves clearing a window of megabytes for each small file.
+var idleDecoders sync.Pool
+
+type zstdReader struct{ decoder *zstd.Decoder }
+
+func newZstdReader(r io.Reader) (_ io.ReadCloser, err error) {
+	decoder, reused := idleDecoders.Get().(*zstd.Decoder)
+	if reused {
+		err = decoder.Reset(r)
+	} else {
+		decoder, err = zstd.NewReader(r, zstd.WithDecoderMaxWindow(longestWindow))
+	}
+	return &zstdReader{decoder}, err
+}
+
+func (z *zstdReader) Read(p []byte) (int, error) { return z.decoder.Read(p) }
+
+func (z *zstdReader) Close() error {
+	if z.decoder != nil && z.decoder.Reset(nil) == nil {
+		idleDecoders.Put(z.decoder)
+	}
+	z.decoder = nil
+	return nil
 }
 
 // longestWindow is that of `zstd --long=31`, with which large public dumps are packed.

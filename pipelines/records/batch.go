@@ -61,7 +61,9 @@ func (c *Column) Append(value []byte, kind Kind) {
 // finish makes a value of the bytes added since start.
 func (c *Column) finish(start int, kind Kind) {
 	if kind != Text && len(c.data) > start {
-		c.kinds = append(c.kinds, make([]Kind, len(c.spans)-len(c.kinds))...)
+		for len(c.kinds) < len(c.spans) {
+			c.kinds = append(c.kinds, Text)
+		}
 		c.kinds = append(c.kinds, kind)
 	}
 	c.spans = append(c.spans, lines.NewSpan(start, len(c.data)))

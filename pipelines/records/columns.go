@@ -53,7 +53,8 @@ func (f *File) findColumn(name string) (int, error) {
 	}
 }
 
-func (f *File) requireColumn(name string) (int, error) {
+// Column returns the index of the column with a name or a position from 1, or an error that lists the columns.
+func (f *File) Column(name string) (int, error) {
 	column, err := f.findColumn(name)
 	if err == nil && column < 0 {
 		err = f.noColumn(name, f.Columns)
@@ -85,7 +86,7 @@ func (o *Options) chooseColumns(f *File) (err error) {
 		return o.chooseExtra(f)
 	}
 	if o.IDColumn != "" {
-		f.ID, err = f.requireColumn(o.IDColumn)
+		f.ID, err = f.Column(o.IDColumn)
 	} else if len(f.Columns) > 1 {
 		f.ID, err = f.findColumn(idName)
 	}
@@ -93,7 +94,7 @@ func (o *Options) chooseColumns(f *File) (err error) {
 		return err
 	}
 	for _, name := range o.Columns {
-		column, err := f.requireColumn(name)
+		column, err := f.Column(name)
 		if err != nil {
 			return err
 		}
@@ -115,7 +116,7 @@ func (o *Options) chooseExtra(f *File) error {
 		}
 		return nil
 	}
-	find := f.requireColumn
+	find := f.Column
 	if o.OptionalExtra {
 		find = f.findColumn
 	}

@@ -82,7 +82,10 @@ func (o *Options) checkHeader(t *reading) error {
 		}
 		header.cells[i] = strings.ToValidUTF8(name, "\uFFFD")
 	}
-	if cell, isData := t.headerIsData(); isData && !o.AllColumns {
+	if o.AllColumns {
+		return nil
+	}
+	if cell, isData := t.headerIsData(); isData {
 		return fmt.Errorf("the first row looks like data (%.40q): give %s, or if it is a header, give a name in it to %s",
 			cell, o.flag("no_header"), o.flag("column"))
 	}
@@ -120,6 +123,9 @@ func (o *Options) chooseReading(f *File, h head, given byte) (reading, error) {
 	var best reading
 	bestRank, rival := -1, byte(0)
 	for i, delimiter := range delimiters {
+		if i > 0 && bytes.IndexByte(h.text, delimiter) < 0 && best.width > 1 && best.header == 0 && (best.named || len(o.names()) == 0) {
+			continue // it finds one column, where the file begins with several
+		}
 		t := o.read(h, delimiter)
 		if !h.whole && (len(t.rows) == 0 || len(t.rows) < 3 && len(h.text) < patientBytes) {
 			return t, errShortHead
@@ -176,6 +182,7 @@ func (o *Options) read(h head, delimiter byte) reading {
 		}
 		row := headRow{span: span, afterBlank: afterBlank, multiline: bytes.ContainsAny(text, "\r\n")}
 		if row.err = cells.Split(text, delimiter); row.err == nil {
+			row.cells = make([]string, 0, len(cells.Values))
 			for i, value := range cells.Values {
 				if row.cells = append(row.cells, string(trim(value))); row.cells[i] != "" {
 					row.used, row.filled = i+1, row.filled+1

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,18 @@ import (
 	"path/filepath"
 	"strings"
 
+	"example.com/simjoin/pipelines/compression"
+	"example.com/simjoin/pipelines/records/internal/lines"
 	"example.com/simjoin/pipelines/storage"
 )
+
+// ListFiles returns the files that [Resolve] would read, and those that it would skip, without opening any. It is for jobs
+// that resolve each file by itself.
+func ListFiles(ctx context.Context, o Options) (files []File, skipped []string, err error) {
+	s := &Source{Options: o}
+	err = s.list(ctx)
+	return s.Files, s.Skipped, err
+}
 
 // list fills in s.Files, with the format that each one's name implies, and s.Skipped.
 func (s *Source) list(ctx context.Context) (err error) {
@@ -137,6 +148,9 @@ func (s *Source) spool(ctx context.Context, input int, name string) ([]File, err
 	}
 	path := storage.Join(o.Spool, fmt.Sprintf("%sinput-%d-%s", o.FlagPrefix, input, base))
 	if err := storage.WriteScratch(ctx, path, func(w io.Writer) error {
+		if codec, _ := compression.Of(base); codec == compression.None && (format == Lines || format == CSV) {
+			w = &lineGuard{w: w, o: o}
+		}
 		_, err := io.Copy(w, stream)
 		return err
 	}); err != nil {
@@ -144,6 +158,23 @@ func (s *Source) spool(ctx context.Context, input int, name string) ([]File, err
 	}
 	stored, err := storage.Stat(ctx, path)
 	return []File{{File: stored, Name: name, Rel: base, Format: format}}, err
+}
+
+// A lineGuard ends the copy of a stream at a line that is too long in any encoding, where it could otherwise fill the disk.
+type lineGuard struct {
+	w      io.Writer
+	o      *Options
+	length int64 // a lower bound for the current line
+}
+
+func (g *lineGuard) Write(p []byte) (int, error) {
+	if g.length += int64(len(p)); lines.Whole(p) > 0 {
+		g.length = 0
+	}
+	if g.length > 2*int64(cmp.Or(g.o.MaxRecordBytes, DefaultMaxRecordBytes))+chunkBytes {
+		return 0, g.o.tooLong(&File{})
+	}
+	return g.w.Write(p)
 }
 
 // openStream reads standard input or a pipe through a goroutine, since waiting for either cannot be interrupted.

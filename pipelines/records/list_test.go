@@ -70,3 +70,11 @@ func TestGuessesAreNoted(t *testing.T) {
 	expect(t, source.Notes, nil, `a.csv: "apple" is taken for the header; give --no_header if it is a value `+
 		"b.csv: line 2 is taken for the header, and what is above it for a title")
 }
+
+func TestAnEndlessLineIsNotSpooled(t *testing.T) {
+	if _, err := os.Stat("/dev/zero"); err != nil {
+		t.Skip(err)
+	}
+	got, err := read(t, options{Spool: t.TempDir(), MaxRecordBytes: 100}, "/dev/zero")
+	expect(t, got, err, "error: the record is longer than 100 bytes")
+}

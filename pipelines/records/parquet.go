@@ -7,7 +7,8 @@ import (
 	"io"
 	"slices"
 	"sync/atomic"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"example.com/simjoin/internal/scratch"
 	"example.com/simjoin/pipelines/records/internal/parquetio"
@@ -161,11 +162,13 @@ func (s *Source) readRowGroup(ctx context.Context, split Split, table *parquetio
 func (c *Chunk) parseColumns(b *Batch, first, end int) error {
 	f := c.file
 	wanted := f.wanted()
+	// Text that is valid as a whole could still be cut within a character, unless it is ASCII.
+	ascii := end-first == c.Count && !slices.ContainsFunc(wanted, func(column int) bool { return !utf8.Validate(c.cells[column].data).IsASCII() })
 	for i := first; i < end; i++ {
 		ordinal, invalid := c.First+int64(i), -1
 		for _, column := range wanted {
 			value := cell{c.cells[column].At(i), c.cells[column].Kind(i)}
-			if b.cells[column] = value; value.kind != Binary && !utf8.Valid(value.text) {
+			if b.cells[column] = value; !ascii && value.kind != Binary && !utf8.Valid(value.text) {
 				invalid = column
 			}
 		}

@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"example.com/simjoin/internal/scratch"
 	"example.com/simjoin/pipelines/records/internal/lines"

@@ -53,6 +53,9 @@ func Resolve(ctx context.Context, o Options) (*Source, error) {
 
 // inParallel runs do for each of n items, and returns the error of the first item that has one.
 func inParallel(n int, do func(i int) error) error {
+	if n == 1 {
+		return do(0)
+	}
 	errs := make([]error, n)
 	group, failed := errgroup.WithContext(context.Background())
 	group.SetLimit(openFiles)

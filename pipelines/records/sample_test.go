@@ -71,3 +71,23 @@ func TestSampleOfALargeInput(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeStreamIsReadOnOnlyIfItsStartIsOrdered(t *testing.T) {
+	const count = 500_000
+	rng := rand.New(rand.NewPCG(1, 1))
+	var sorted, shuffled strings.Builder
+	for i := range count {
+		fmt.Fprintf(&sorted, "%07d%016x\n", i, rng.Uint64())
+		fmt.Fprintf(&shuffled, "%016x%07d\n", rng.Uint64(), i)
+	}
+	files{"sorted.txt.zst": sorted.String(), "shuffled.txt.zst": shuffled.String()}.enter(t)
+	for name, whole := range map[string]bool{"sorted.txt.zst": true, "shuffled.txt.zst": false} {
+		source, err := resolve(t, options{}, name)
+		must(t, err)
+		sample, err := source.SampleThroughout(t.Context(), 1000)
+		must(t, err)
+		if (sample.Covered == count) != whole {
+			t.Errorf("%s, of %d bytes: the sample covers %d records", name, source.Files[0].Size, sample.Covered)
+		}
+	}
+}

@@ -88,6 +88,7 @@ func TestCSV(t *testing.T) {
 		{"id among the data", "a.csv", "word,lang\nhello,en\nhalo,id\n", column("1"), "1:hello 2:halo"},
 		{"text among the data", "a.csv", "word\napple\n\ntext\n", options{}, "1:apple 2:text"},
 		{"commas in semicolon values", "a.csv", "id;name, given\n1;Elm, Al\n", options{}, "1:1=Elm, Al"},
+		{"a comma in the only name", "a.csv", "name, given\nElm, Al\n", column("name, given"), "1:Elm, Al"},
 		{"commas in one TSV column", "a.tsv", "who\nElm, Al\nOak, Bo\n", options{}, "1:Elm, Al 2:Oak, Bo"},
 		{"two delimiters fit", "a.csv", "a,b;c\nd,e;f\n", column("1"), "error: give --delimiter"},
 		{"delimiter given", "a.csv", "a,b;c\nd,e;f\n", options{Columns: []string{"1"}, Delimiter: "semicolon"}, "1:d,e"},

@@ -3,6 +3,7 @@
 package storage_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -96,4 +97,14 @@ func TestWriteAppendsToAnOpenDescriptor(t *testing.T) {
 	must(t, storage.Write(t.Context(), fmt.Sprint("/dev/fd/", log.Fd()), writing([]byte("new"))))
 	must(t, log.Close())
 	wantContents(t, path, "old new")
+}
+
+func TestWaitingForAPipesReaderCanBeInterrupted(t *testing.T) {
+	path := t.TempDir() + "/pipe"
+	must(t, syscall.Mkfifo(path, 0o600))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := storage.Write(ctx, path, writing([]byte("text"))); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // destination is what a local path that is to be written leads to.
@@ -61,7 +62,7 @@ func (local) write(ctx context.Context, name string, durable bool, fill func(io.
 		return err
 	}
 	if d.stream {
-		return writeStream(name, fill)
+		return writeStream(ctx, name, fill)
 	}
 	dir := filepath.Dir(d.path)
 	temp, err := d.createTemp(dir)
@@ -97,15 +98,35 @@ func (local) write(ctx context.Context, name string, durable bool, fill func(io.
 	return failure("write", name, err)
 }
 
-func writeStream(name string, fill func(io.Writer) error) error {
+func writeStream(ctx context.Context, name string, fill func(io.Writer) error) error {
 	if stream := standardStreams[name]; stream != nil {
 		return fill(stream)
 	}
-	stream, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+	stream, err := openStream(ctx, name)
 	if err != nil {
 		return failure("write", name, err)
 	}
+	defer context.AfterFunc(ctx, func() { _ = stream.SetWriteDeadline(time.Now()) })() // only pipes have deadlines, and need them
 	return cmp.Or(fill(stream), stream.Close())
+}
+
+// openStream gives up once ctx ends, since a named pipe does not open until it has a reader.
+func openStream(ctx context.Context, name string) (*os.File, error) {
+	type opening struct {
+		stream *os.File
+		err    error
+	}
+	opened := make(chan opening, 1)
+	go func() {
+		stream, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+		opened <- opening{stream, err}
+	}()
+	select {
+	case o := <-opened:
+		return o.stream, o.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
 // createTemp makes a file that no more people can read than the one it will replace.

@@ -53,10 +53,15 @@ func (r *Reader) Next(dst []byte) ([]byte, error) {
 	if err != nil || v.IsNull() {
 		return dst, err
 	}
-	if v.Kind() == parquet.ByteArray && len(v.ByteArray()) > r.limit {
-		return dst, ErrTooLong
+	if v.Kind() == parquet.ByteArray {
+		if len(v.ByteArray()) > r.limit {
+			return dst, ErrTooLong
+		}
+		if leaf.kind != Number {
+			return append(dst, v.ByteArray()...), nil
+		}
 	}
-	text := leaf.format(dst, v)
+	text := leaf.format(dst, *v)
 	if leaf.kind == Number && string(text[len(dst):]) == "NaN" {
 		return dst, nil
 	}
@@ -80,7 +85,7 @@ func (r *Reader) nextCollection(dst []byte) ([]byte, error) {
 				return dst, err
 			}
 			if level = v.DefinitionLevel(); level >= r.column.entryLevel {
-				dst = leaf.appendJSON(append(dst, separator), v, isMap && i == 0)
+				dst = leaf.appendJSON(append(dst, separator), *v, isMap && i == 0)
 				separator = ':'
 			}
 		}
@@ -109,7 +114,7 @@ type leafReader struct {
 	text   []byte
 }
 
-func (l *leafReader) take() (v parquet.Value, err error) {
+func (l *leafReader) take() (v *parquet.Value, err error) {
 	if len(l.values) == 0 {
 		if more, err := l.fill(); err != nil {
 			return v, err
@@ -117,7 +122,7 @@ func (l *leafReader) take() (v parquet.Value, err error) {
 			return v, errRowCount
 		}
 	}
-	v, l.values = l.values[0], l.values[1:]
+	v, l.values = &l.values[0], l.values[1:]
 	return v, nil
 }
 
