@@ -80,12 +80,12 @@ func TestSorter(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	var sorter Sorter
 	for _, n := range []int{0, 10, 300, 5000} {
-		for _, mask := range []uint64{0, 0xff, 0xf0_0000_0fff, ^uint64(0)} {
+		for _, mask := range []uint64{0, 0xff, 0xff_fff0, 0xf0_0000_0fff, ^uint64(0)} {
 			pairs := make([]Pair, n)
 			for i := range pairs {
-				pairs[i] = Pair{Left: random.Uint64() & mask, Right: random.Uint64() | mask>>1}
+				pairs[i] = Pair{Left: random.Uint64() & mask, Right: random.Uint64() | ^(mask >> 1), Score: uint64(i)}
 			}
-			want := slices.SortedFunc(slices.Values(pairs), func(a, b Pair) int {
+			want := slices.SortedStableFunc(slices.Values(pairs), func(a, b Pair) int {
 				return cmp.Or(cmp.Compare(a.Left, b.Left), cmp.Compare(a.Right, b.Right))
 			})
 			if !slices.Equal(sorter.Sort(pairs), want) {

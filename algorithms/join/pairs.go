@@ -3,6 +3,7 @@ package join
 import (
 	"cmp"
 	"iter"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -13,7 +14,10 @@ import (
 type Pair struct{ Left, Right, Score uint64 }
 
 // A Sorter orders pairs by (Left, Right), keeping its scratch space between calls.
-type Sorter struct{ spare []Pair }
+type Sorter struct {
+	spare       []Pair
+	keys, moved []uint64
+}
 
 // Sort returns the sorted pairs. It takes over the memory of its argument, and gives up that of its result.
 func (s *Sorter) Sort(pairs []Pair) []Pair {
@@ -21,13 +25,23 @@ func (s *Sorter) Sort(pairs []Pair) []Pair {
 		slices.SortFunc(pairs, byPlaces)
 		return pairs
 	}
-	// A radix sort on only those bits that vary: places have long constant runs.
-	var varying Pair
-	for _, p := range pairs {
-		varying.Left |= p.Left ^ pairs[0].Left
-		varying.Right |= p.Right ^ pairs[0].Right
-	}
 	s.spare = scratch.Resize(s.spare, len(pairs))
+	least, most, varying := pairs[0], pairs[0], Pair{}
+	for _, p := range pairs {
+		least.Left, most.Left = min(least.Left, p.Left), max(most.Left, p.Left)
+		least.Right, most.Right = min(least.Right, p.Right), max(most.Right, p.Right)
+	}
+	leftBits, rightBits := bits.Len64(most.Left-least.Left), bits.Len64(most.Right-least.Right)
+	if leftBits+rightBits+bits.Len(uint(len(pairs))) < 64 && len(pairs) < math.MaxInt32 {
+		s.sortNarrow(pairs, least, leftBits, rightBits)
+		pairs, s.spare = s.spare, pairs
+		return pairs
+	}
+	// A radix sort on only those bits that vary: places have long constant runs.
+	for _, p := range pairs {
+		varying.Left |= p.Left ^ least.Left
+		varying.Right |= p.Right ^ least.Right
+	}
 	for _, field := range []struct{ varying, isLeft uint64 }{{varying.Right, 0}, {varying.Left, ^uint64(0)}} {
 		for rest := field.varying; rest != 0; {
 			shift := bits.TrailingZeros64(rest)
@@ -37,6 +51,41 @@ func (s *Sorter) Sort(pairs []Pair) []Pair {
 		}
 	}
 	return pairs
+}
+
+// sortNarrow sorts into s.spare the pairs whose distances from the least fit in one word with their index,
+// and moves only those words.
+func (s *Sorter) sortNarrow(pairs []Pair, least Pair, leftBits, rightBits int) {
+	const widest = 12
+	indexBits := bits.Len(uint(len(pairs)))
+	keys, moved := scratch.Resize(s.keys, len(pairs)), scratch.Resize(s.moved, len(pairs))
+	for i, p := range pairs {
+		keys[i] = ((p.Left-least.Left)<<(rightBits&63)|(p.Right-least.Right))<<(indexBits&63) | uint64(i)
+	}
+	passes := (leftBits + rightBits + widest - 1) / widest
+	width := (leftBits + rightBits + passes - 1) / max(passes, 1)
+	var next [1 << widest]uint32
+	for pass := range passes {
+		shift, mask := (indexBits+pass*width)&63, (uint64(1)<<width-1)%uint64(len(next))
+		clear(next[:mask+1])
+		for _, key := range keys {
+			next[key>>shift&mask]++
+		}
+		var start uint32
+		for d, count := range next[:mask+1] {
+			next[d], start = start, start+count
+		}
+		for _, key := range keys {
+			at := &next[key>>shift&mask]
+			moved[*at] = key
+			*at++
+		}
+		keys, moved = moved, keys
+	}
+	for i, key := range keys {
+		s.spare[i] = pairs[key&(1<<(indexBits&63)-1)]
+	}
+	s.keys, s.moved = keys, moved
 }
 
 func byPlaces(a, b Pair) int {

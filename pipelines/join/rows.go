@@ -33,11 +33,11 @@ func (w *rowWriter) write(rows *results.Rows, group [][]byte) {
 		w.writeUnmatched()
 		return
 	}
-	w.pairs = w.sorter.Sort(w.pairs)
 	if w.Kind == pairRows && !w.Places && w.Columns[0].Type == results.Int && w.Columns[1].Type == results.Int && w.Shown == [2]int{} {
 		w.writeNumbers()
 		return
 	}
+	w.pairs = w.sorter.Sort(w.pairs)
 	for _, pair := range w.pairs {
 		w.writePair(pair)
 	}
@@ -66,9 +66,15 @@ func (w *rowWriter) loadPairs(group [][]byte) {
 
 // writeNumbers is writePair for the commonest table, which has nothing to look up.
 func (w *rowWriter) writeNumbers() {
+	// Numbers are in the order of their places, and have fewer bits to sort by.
+	for i := range w.pairs {
+		pair := &w.pairs[i]
+		pair.Left, pair.Right = uint64(w.numbering.Record(pair.Left)), uint64(w.numbering.Record(pair.Right))
+	}
+	w.pairs = w.sorter.Sort(w.pairs)
 	for _, pair := range w.pairs {
-		w.rows.Int(w.numbering.Record(pair.Left))
-		w.rows.Int(w.numbering.Record(pair.Right))
+		w.rows.Int(int64(pair.Left))
+		w.rows.Int(int64(pair.Right))
 		w.Codec.WriteScore(w.rows, pair.Score)
 		w.rows.End()
 	}

@@ -82,9 +82,20 @@ func (f PairFormat) Get(row []byte) join.Pair {
 	return join.Pair{Left: f.Place.Get(row), Right: f.Place.Get(row[f.Place:]), Score: f.Score.Get(row[2*f.Place:])}
 }
 
+// A rowRoom holds the longest row, so that each field can be moved as a whole word.
+type rowRoom [3 * 8]byte
+
 // Append adds the pairs of a block to dst.
 func (f PairFormat) Append(dst []join.Pair, block []byte) []join.Pair {
-	for size := f.Size(); len(block) > 0; block = block[size:] {
+	size, place, le := f.Size(), min(uint(f.Place), 8), binary.LittleEndian
+	placeMask, scoreMask := ^uint64(0)>>(64-8*f.Place), ^uint64(0)>>(64-8*f.Score)
+	for ; len(block) >= len(rowRoom{}); block = block[size:] {
+		row := (*rowRoom)(block)
+		dst = append(dst, join.Pair{
+			Left: le.Uint64(row[:]) & placeMask, Right: le.Uint64(row[place:]) & placeMask, Score: le.Uint64(row[2*place:]) & scoreMask,
+		})
+	}
+	for ; len(block) > 0; block = block[size:] {
 		dst = append(dst, f.Get(block))
 	}
 	return dst
@@ -99,16 +110,21 @@ type pairPacker struct {
 
 func (p *pairPacker) Write(pairs []join.Pair) {
 	const blockBytes = 256 << 10
-	size := p.format.Size()
+	size, place, le := p.format.Size(), min(uint(p.format.Place), 8), binary.LittleEndian
+	block := p.block
 	for _, pair := range pairs {
-		end := len(p.block)
-		if cap(p.block)-end < size {
+		if cap(block)-len(block) < len(rowRoom{}) {
+			p.block = block
 			p.flush()
-			p.block, end = make([]byte, 0, blockBytes), 0
+			block = make([]byte, 0, blockBytes)
 		}
-		p.block = p.block[:end+size]
-		p.format.Put(p.block[end:], pair)
+		row := (*rowRoom)(block[len(block):cap(block)])
+		le.PutUint64(row[:], pair.Left)
+		le.PutUint64(row[place:], pair.Right)
+		le.PutUint64(row[2*place:], pair.Score)
+		block = block[:len(block)+size]
 	}
+	p.block = block
 }
 
 func (p *pairPacker) flush() {

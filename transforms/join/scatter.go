@@ -64,15 +64,11 @@ func (fn *scatterFn) StartBundle(ctx context.Context, _ func(int, []byte)) {
 func (fn *scatterFn) ProcessElement(block []byte, emit func(int, []byte)) error {
 	return fn.crew.Go(func(scatter *blocks.Scatter, send func(blocks.Block)) error {
 		scatter.Send = send
-		format, size, keys := fn.params.Format, fn.params.Format.Size(), fn.params.Partitioner
-		for rows := block; len(rows) > 0; rows = rows[size:] {
-			pair := format.Get(rows)
-			if fn.params.ByLeft {
-				format.Put(scatter.Row(keys.Key(pair.Left), size), pair)
-			}
-			if fn.params.ByRight {
-				format.Put(scatter.Row(keys.Key(pair.Right), size), pair)
-			}
+		if fn.params.ByLeft {
+			fn.params.scatter(scatter, block, 0)
+		}
+		if fn.params.ByRight {
+			fn.params.scatter(scatter, block, int(fn.params.Format.Place))
 		}
 		return nil
 	}, blocks.To(emit))
@@ -87,3 +83,20 @@ func (fn *scatterFn) FinishBundle(emit func(int, []byte)) error {
 }
 
 func (fn *scatterFn) Teardown() { fn.crew.Stop() }
+
+// scatter sends each row to the key of the place at the given offset.
+func (p *ScatterParams) scatter(to *blocks.Scatter, rows []byte, offset int) {
+	for size := p.Format.Size(); len(rows) > 0; rows = rows[size:] {
+		key := p.Partitioner.Key(p.Format.Place.Get(rows[offset:]))
+		row := to.TryRow(key, size)
+		if row == nil {
+			row = to.Row(key, size)
+		}
+		// One copy of a fixed size is quicker than a call.
+		if min(cap(row), len(rows)) >= len(rowRoom{}) {
+			*(*rowRoom)(row[:cap(row)]) = rowRoom(rows)
+		} else {
+			copy(row, rows)
+		}
+	}
+}
