@@ -3,9 +3,10 @@ package jsonscan
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -32,7 +33,10 @@ func Unquote(quoted []byte, buffer *[]byte) ([]byte, error) {
 			binary.LittleEndian.PutUint64(dst[n:], word)
 			plain := indexIn(word, '\\')
 			if plain == 8 {
-				i, n = i+8, n+8
+				if i, n = i+8, n+8; vectorised {
+					read, written := unescapeVectors(dst[n:], src[i:])
+					i, n = i+read, n+written
+				}
 				continue
 			}
 			i, n = i+plain, n+plain
@@ -69,12 +73,19 @@ func codePoint(src []byte) (r rune, size int) {
 }
 
 func codeUnit(src []byte) (r rune, size int) {
-	var unit [2]byte
 	if len(src) < 6 || src[0] != '\\' || src[1] != 'u' {
 		return 0, 0
 	}
-	if _, err := hex.Decode(unit[:], src[2:6]); err != nil {
+	if r = hexDigits[src[2]]<<12 | hexDigits[src[3]]<<8 | hexDigits[src[4]]<<4 | hexDigits[src[5]]; r < 0 {
 		return 0, 0
 	}
-	return rune(binary.BigEndian.Uint16(unit[:])), 6
+	return r, 6
 }
+
+// hexDigits has the value of each hex digit, and -1 for other bytes. Many writers escape every character beyond ASCII.
+var hexDigits = func() (values [256]rune) {
+	for b := range values {
+		values[b] = rune(strings.IndexRune("0123456789abcdef", unicode.ToLower(rune(b))))
+	}
+	return values
+}()
