@@ -79,10 +79,10 @@ func earnsAPlace[T any](candidate T, best []T, compare func(a, b T) int) bool {
 // A Digester builds a digest on one goroutine. The zero value is ready.
 type Digester struct {
 	digest Digest
-	texts  map[uint64][2]string // of the examples, by the place of the removed document
+	texts  map[uint64][2][]byte // of the examples, by the place of the removed document
 }
 
-// Add takes removals that make whole clusters, and reorders them.
+// Add takes removals that make whole clusters, and reorders them. Their texts must not change until Finish.
 func (d *Digester) Add(removals []Removal) {
 	slices.SortFunc(removals, func(a, b Removal) int { return cmp.Compare(a.Kept.Place, b.Kept.Place) })
 	var cluster Cluster
@@ -97,7 +97,7 @@ func (d *Digester) Add(removals []Removal) {
 		}
 		d.digest.ClusterCount++
 		if cluster.Kept.Place = r.Kept.Place; earnsAPlace(cluster, d.digest.Clusters, compareClusters) {
-			cluster.Kept, cluster.Opening = nameOf(r.Kept), shorten(string(r.Kept.Text), quotedBytes/2, 0)
+			cluster.Kept, cluster.Opening = nameOf(r.Kept), shorten(string(r.Kept.Text[:min(len(r.Kept.Text), quotedBytes)]), quotedBytes/2, 0)
 			d.digest.Clusters = best(append(d.digest.Clusters, cluster), compareClusters)
 		}
 		cluster = Cluster{}
@@ -109,12 +109,12 @@ func (d *Digester) offerExample(r Removal) {
 		return
 	}
 	if d.texts == nil {
-		d.texts = map[uint64][2]string{}
+		d.texts = map[uint64][2][]byte{}
 	}
 	if len(d.digest.Examples) == DigestSize {
 		delete(d.texts, d.digest.Examples[DigestSize-1].Removed.Place)
 	}
-	d.texts[r.Removed.Place] = [2]string{string(r.Kept.Text), string(r.Removed.Text)}
+	d.texts[r.Removed.Place] = [2][]byte{r.Kept.Text, r.Removed.Text}
 	d.digest.Examples = best(append(d.digest.Examples, Example{Kept: nameOf(r.Kept), Removed: nameOf(r.Removed), Overlap: r.Overlap}), compareExamples)
 }
 
@@ -124,7 +124,7 @@ func (d *Digester) Finish(plan Plan) *Digest {
 	for i := range d.digest.Examples {
 		e := &d.digest.Examples[i]
 		texts := d.texts[e.Removed.Place]
-		all := sketcher.Differences([]byte(texts[0]), []byte(texts[1]))
+		all := sketcher.Differences(texts[0], texts[1])
 		e.Differences = largest(all)
 		e.Omitted = len(all) - len(e.Differences)
 	}

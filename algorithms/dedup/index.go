@@ -14,7 +14,7 @@ type index struct {
 	// documents is the number of the document that add lists.
 	documents int
 
-	first   map[uint64]int32 // a token's first list
+	first   tokenTable
 	others  map[shapedToken]int32
 	headers []header
 	// entries holds each list in one piece, with room up to the next power of two.
@@ -51,13 +51,14 @@ func (x *index) add(token uint64, s shape) {
 func (x *index) list(h *header) []int32 { return x.entries[h.start:][:h.length] }
 
 func (x *index) listFor(token uint64, s shape) int32 {
-	if x.first == nil {
-		x.first, x.others, x.headers = map[uint64]int32{}, map[shapedToken]int32{}, make([]header, 1)
+	if x.others == nil {
+		x.others, x.headers = map[shapedToken]int32{}, make([]header, 1)
 	}
-	first, fresh := x.first[token], int32(len(x.headers))
+	slot := x.first.insert(token)
+	first, fresh := slot.list, int32(len(x.headers))
 	switch {
 	case first == 0:
-		x.first[token], x.headers = fresh, push(x.headers, header{shape: s})
+		slot.list, x.headers = fresh, push(x.headers, header{shape: s})
 		return fresh
 	case x.headers[first].shape == s:
 		return first
@@ -82,7 +83,7 @@ func push[T any](s []T, last T) []T { return append(extend(s, 1)[:len(s)], last)
 
 func (x *index) lookUp(token uint64) iter.Seq[*header] {
 	return func(yield func(*header) bool) {
-		for at := x.first[token]; at != 0 && yield(&x.headers[at]); at = x.headers[at].sibling {
+		for at := x.first.get(token); at != 0 && yield(&x.headers[at]); at = x.headers[at].sibling {
 		}
 	}
 }
@@ -97,6 +98,9 @@ type prefixIndex struct {
 	ordered   []uint64
 	rarities  []uint8
 	lists     [][]int32
+	// last is the latest prefix, and owner its document, which is often the next to be added.
+	last  []uint64
+	owner *Document
 }
 
 func newPrefixIndex(plan Plan, documents []Document) prefixIndex {
@@ -121,8 +125,12 @@ func newPrefixIndex(plan Plan, documents []Document) prefixIndex {
 }
 
 // prefix returns the first shingles of a sorted set, ordered by the magnitude of their counts and then by value.
-func (x *prefixIndex) prefix(set []uint64) []uint64 {
+func (x *prefixIndex) prefix(d *sketched) []uint64 {
+	if x.owner == d.Document {
+		return x.last
+	}
 	var starts [17]int
+	set := d.set
 	// Two loops, so that the cache misses of the first overlap.
 	x.rarities = x.rarities[:0]
 	for _, shingle := range set {
@@ -139,20 +147,23 @@ func (x *prefixIndex) prefix(set []uint64) []uint64 {
 		x.ordered[starts[rarity]] = set[i]
 		starts[rarity]++
 	}
-	return x.ordered[:min(len(set), len(set)-x.threshold.Ceil(len(set))+1)] // a blank reference has no shingles
+	x.owner, x.last = d.Document, x.ordered[:min(len(set), len(set)-x.threshold.Ceil(len(set))+1)] // a blank reference has no shingles
+	x.first.prefetch(x.last)
+	return x.last
 }
 
-func (x *prefixIndex) addSet(set []uint64) {
-	for position, shingle := range x.prefix(set) {
-		x.add(shingle, shape{int32(len(set)), int32(position)})
+func (x *prefixIndex) addSet(d *sketched) {
+	for position, shingle := range x.prefix(d) {
+		x.add(shingle, shape{int32(len(d.set)), int32(position)})
 	}
 	x.documents++
 }
 
 // candidates returns lists that hold every set that can match, unless finding and reading them would exceed the budget.
-func (x *prefixIndex) candidates(set []uint64, budget int) (lists [][]int32, ok bool) {
+func (x *prefixIndex) candidates(d *sketched, budget int) (lists [][]int32, ok bool) {
+	set := d.set
 	x.lists = x.lists[:0]
-	for position, shingle := range x.prefix(set) {
+	for position, shingle := range x.prefix(d) {
 		for l := range x.lookUp(shingle) {
 			budget--
 			if neededOverlap(x.threshold, len(set), int(l.size)) <= min(len(set)-position, int(l.size-l.position)) {

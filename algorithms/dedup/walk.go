@@ -218,6 +218,7 @@ func (w *Walker) candidates(p *sketched, all []Document) [][]int32 {
 	}
 	keys, cost := w.sketcher.Keys(w.sketch(p)), 0
 	w.lists = w.lists[:0]
+	w.byKey.first.prefetch(keys)
 	for _, key := range keys {
 		for l := range w.byKey.lookUp(key) {
 			w.lists, cost = append(w.lists, w.byKey.list(l)), cost+int(l.length)
@@ -233,10 +234,10 @@ func (w *Walker) candidates(p *sketched, all []Document) [][]int32 {
 		w.byPrefix = newPrefixIndex(w.sketcher.plan, all)
 	}
 	for w.byPrefix.documents < len(w.kept) {
-		w.byPrefix.addSet(w.kept[w.byPrefix.documents].set)
+		w.byPrefix.addSet(&w.kept[w.byPrefix.documents].sketched)
 	}
 	scan := int(w.scanCost * float64(len(w.kept)))
-	if lists, ok := w.byPrefix.candidates(p.set, min(cost, scan)); ok {
+	if lists, ok := w.byPrefix.candidates(p, min(cost, scan)); ok {
 		return lists
 	}
 	if cost > scan {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -22,6 +23,7 @@ func (s *Shingler) AppendSpans(dst []Span, text []byte) []Span {
 	}
 	s.spellPieces(text)
 	s.hashes = s.appendWords(s.hashes[:0])
+	dst = slices.Grow(dst, len(s.hashes))
 	pieces := s.pieces
 	// origin returns the bytes of text that a spelt byte came from. The offsets must not fall.
 	origin := func(at int) (start, end int) {

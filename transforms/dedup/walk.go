@@ -96,8 +96,12 @@ func (fn *walkFn) ProcessElement(_ int, next func(*[]byte) bool, emit, _ func([]
 
 func (fn *walkFn) FinishBundle(emit, emitDigest func([]byte)) error {
 	walkers, err := fn.crew.Finish(emit)
+	digests := make(chan []byte, len(walkers))
 	for _, w := range walkers {
-		emitDigest(wire.Encode(w.digester.Finish(fn.plan.Plan)))
+		go func() { digests <- wire.Encode(w.digester.Finish(fn.plan.Plan)) }() // aligning long texts takes a while
+	}
+	for range walkers {
+		emitDigest(<-digests)
 	}
 	return err
 }
