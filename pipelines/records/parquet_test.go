@@ -138,3 +138,14 @@ func TestDamagedParquetDoesNotPanic(t *testing.T) {
 		t.Error("no damage was noticed")
 	}
 }
+
+func TestAFooterIsReusedOnlyForItsOwnFile(t *testing.T) {
+	for _, n := range []int{100, 120} {
+		var file bytes.Buffer
+		must(t, parquet.Write(&file, tableRows(n), parquet.MaxRowsPerRowGroup(2)))
+		files{"a.parquet": file.String()}.enter(t)
+		got, err := read(t, options{IDColumn: "small", SplitBytes: 10_000}, "a.parquet")
+		must(t, err)
+		expect(t, got[len(got)-1:], nil, fmt.Sprintf("%d:-1=doc%d", n, n-1))
+	}
+}

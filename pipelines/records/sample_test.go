@@ -91,3 +91,21 @@ func TestALargeStreamIsReadOnOnlyIfItsStartIsOrdered(t *testing.T) {
 		}
 	}
 }
+
+func TestAStartThatCompressesWellDoesNotThinTheSample(t *testing.T) {
+	const n = 1000
+	rng := rand.New(rand.NewPCG(1, 1))
+	var text strings.Builder
+	text.WriteString(strings.Repeat("a\n", 200_000))
+	for range 20_000 {
+		fmt.Fprintf(&text, "%x%x%x%x\n", rng.Uint64(), rng.Uint64(), rng.Uint64(), rng.Uint64())
+	}
+	files{"a.txt.zst": text.String() + strings.Repeat(text.String()[400_000:], 2)}.enter(t)
+	source, err := resolve(t, options{}, "a.txt.zst")
+	must(t, err)
+	sample, err := source.SampleThroughout(t.Context(), n)
+	must(t, err)
+	if got := sample.Values.Len(); got < n*0.9 || sample.Records != 260_000 || len(sample.Values.At(got-1)) == 1 {
+		t.Errorf("%d values of %d records", got, sample.Records)
+	}
+}

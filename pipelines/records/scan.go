@@ -45,7 +45,9 @@ func (s *Source) scan(ctx context.Context, p *probe, records, shares int) error 
 	var batch Batch
 	var decoded, valueBytes, parsed int64
 	// Every stride-th record is held, and the stride doubles whenever that makes too many.
-	next, stride := int64(0), int64(1)
+	expected := float64(p.read.Records) * float64(p.split.Length) / max(p.storedRead, 1)
+	first := max(int64(expected*0.75)/int64(max(records, 1)), 1)
+	next, stride := int64(0), first
 	err := s.readSplit(ctx, p.split, func(c *Chunk) error {
 		defer c.Release()
 		if decoded += int64(len(c.data)); decoded > mostScanBytes/int64(shares) {
@@ -75,7 +77,9 @@ func (s *Source) scan(ctx context.Context, p *probe, records, shares int) error 
 	default:
 		return err
 	}
-	p.read = read
+	if p.read = read; err == nil && first > 1 && first*int64(records) > 2*read.Records {
+		return s.scan(ctx, p, records, shares) // the start made the stream seem far longer; now its length is known
+	}
 	return nil
 }
 
