@@ -47,7 +47,7 @@ func checkInstalled(t *testing.T, bin, version string) {
 			t.Errorf("want version %s, got %s", version, got)
 		}
 		cmd := r.cmd("installed", "--runner=prism") // which finds each function by its name, as Flink's workers do
-		cmd.Path, cmd.Args[0], cmd.Env = program, program, []string{"PATH=" + bin}
+		cmd.Path, cmd.Args[0], cmd.Env = program, program, append(os.Environ(), "PATH="+bin)
 		succeed(t, cmd)
 		r.checkAgainstDirect(r.results("installed"))
 	}

@@ -17,7 +17,15 @@ import (
 var scratch string
 
 func TestMain(m *testing.M) {
-	var err error
+	// A gs:// URL fails here, unless a test starts the emulator. Otherwise it would send a command looking for credentials.
+	err := errors.Join(
+		os.Setenv("STORAGE_EMULATOR_HOST", "127.0.0.1:1"),
+		os.Setenv("GCE_METADATA_HOST", "127.0.0.1:1"),
+		os.Setenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN", "googleapis.com"),
+	)
+	if err != nil {
+		panic(err)
+	}
 	if scratch, err = os.MkdirTemp("", "simjoin-integration-"); err != nil {
 		panic(err)
 	}

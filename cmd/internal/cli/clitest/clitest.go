@@ -21,6 +21,11 @@ func Run(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Setup: func(env *testscript.Env) error {
+			// A gs:// URL in a script must not send a command looking for credentials.
+			env.Vars = append(env.Vars, "STORAGE_EMULATOR_HOST=127.0.0.1:1", "GCE_METADATA_HOST=127.0.0.1:1", "GOOGLE_CLOUD_UNIVERSE_DOMAIN=googleapis.com")
+			return nil
+		},
 	})
 }
 
