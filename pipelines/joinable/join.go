@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/simjoin/algorithms/lake"
+	"example.com/simjoin/internal/keyset"
 	"example.com/simjoin/pipelines/job"
 	"example.com/simjoin/pipelines/records"
 )
@@ -18,7 +19,9 @@ type Join struct {
 
 	left   *Table
 	column int
-	right  map[uint64]*partners
+	// The values of the left column are numbered, and right has the partners of each.
+	values keyset.Set
+	right  []partners
 }
 
 type partners struct {
@@ -32,25 +35,28 @@ var ErrTooLarge = errors.New("the join is too large")
 // NewJoin reads both tables, and holds the right rows that have a partner. It refuses to hold more than maxBytes.
 func NewJoin(ctx context.Context, left *Table, leftColumn int, right *Table, rightColumn int, maxBytes int) (*Join, error) {
 	const cellBytes = 16 // besides its text
-	j := &Join{left: left, column: leftColumn, right: map[uint64]*partners{}}
-	err := left.eachRow(ctx, leftColumn, func(value uint64, filled bool, _ func() []string) error {
-		if j.LeftRows++; filled {
-			if j.right[value] == nil {
-				j.right[value] = new(partners)
-			}
-			j.right[value].wanted++
+	j := &Join{left: left, column: leftColumn}
+	var err error
+	j.values.Reset(0)
+	j.LeftRows, err = j.eachRow(ctx, left, leftColumn, func(value uint64, _ func() []string) error {
+		j.values.Grow(1)
+		n := int(j.values.Add(value))
+		if n == len(j.right) {
+			j.right = append(j.right, partners{})
 		}
+		j.right[n].wanted++
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	held := 0
-	return j, right.eachRow(ctx, rightColumn, func(value uint64, filled bool, cells func() []string) error {
-		p := j.right[value]
-		if !filled || p == nil {
+	_, err = j.eachRow(ctx, right, rightColumn, func(value uint64, cells func() []string) error {
+		n := j.values.Find(value)
+		if n < 0 {
 			return nil
 		}
+		p := &j.right[n]
 		if j.Rows += p.wanted; len(p.rows) == 0 {
 			j.Matched += p.wanted
 		}
@@ -63,15 +69,16 @@ func NewJoin(ctx context.Context, left *Table, leftColumn int, right *Table, rig
 		}
 		return nil
 	})
+	return j, err
 }
 
 // Each visits at most limit pairs, in the order of the left rows and then the right.
 func (j *Join) Each(ctx context.Context, limit int64, visit func(left, right []string) error) error {
 	errEnough := errors.New("enough")
-	err := j.left.eachRow(ctx, j.column, func(value uint64, filled bool, cells func() []string) error {
-		if p := j.right[value]; filled && p != nil && len(p.rows) > 0 {
+	_, err := j.eachRow(ctx, j.left, j.column, func(value uint64, cells func() []string) error {
+		if n := j.values.Find(value); n >= 0 && len(j.right[n].rows) > 0 {
 			left := cells()
-			for _, right := range p.rows {
+			for _, right := range j.right[n].rows {
 				if limit--; limit < 0 {
 					return errEnough
 				}
@@ -88,25 +95,34 @@ func (j *Join) Each(ctx context.Context, limit int64, visit func(left, right []s
 	return err
 }
 
-// eachRow visits the value that each row has in a column. The row's cells are copied only if they are asked for.
-func (t *Table) eachRow(ctx context.Context, column int, visit func(value uint64, filled bool, cells func() []string) error) error {
+// eachRow counts the rows of a table, and visits those that have a value in a column. A row's cells are copied only if
+// they are asked for.
+func (j *Join) eachRow(ctx context.Context, t *Table, column int, visit func(value uint64, cells func() []string) error) (rows int64, err error) {
 	var b records.Batch
 	var hasher lake.Hasher
-	var row int
+	var filled []filledCell
+	var at filledCell
 	cells := func() []string {
 		copied := make([]string, len(b.Extra))
 		for c := range copied {
-			copied[c] = strings.ToValidUTF8(string(b.Extra[c].At(row)), "\uFFFD")
+			copied[c] = strings.ToValidUTF8(string(b.Extra[c].At(at.row)), "\uFFFD")
 		}
 		return copied
 	}
-	return t.scan(ctx, 0, t.splits(), &b, func(int) error {
-		for row = range b.Len() {
-			value, state := hasher.Hash(b.Extra[column].At(row))
-			if err := visit(value, state == lake.Filled, cells); err != nil {
+	err = t.scan(ctx, 0, t.splits(), &b, func(int) error {
+		rows, filled = rows+int64(b.Len()), filled[:0]
+		for row := range b.Len() {
+			if value, state := hasher.Hash(b.Extra[column].At(row)); state == lake.Filled {
+				j.values.Prefetch(value)
+				filled = append(filled, filledCell{row, value})
+			}
+		}
+		for _, at = range filled {
+			if err := visit(at.value, cells); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+	return rows, err
 }

@@ -73,6 +73,9 @@ func Run(ctx context.Context, runner job.Runner, options Options) (*Summary, err
 	if err := cmp.Or(j.checkMemory(), j.openOutputs(ctx)); err != nil {
 		return nil, err
 	}
+	if j.clean != nil {
+		defer j.clean.RemoveIfUnused()
+	}
 	if err := j.find(ctx); err != nil {
 		return nil, err
 	}

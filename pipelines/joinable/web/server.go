@@ -115,12 +115,18 @@ func New(ctx context.Context, o Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	names, err := fs.Glob(files, "*")
+	if err != nil {
+		return nil, err
+	}
 	index, err := joinable.Open(ctx, o.Index)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{Options: o, uploads: newUploads(), lifetime: ctx, index: &sharedIndex{Index: index}}
-	s.routes.Handle("GET /", http.FileServerFS(files))
+	for _, name := range append(names, "{$}") { // the file server takes a malformed name for a fault of its own
+		s.routes.Handle("GET /"+name, http.FileServerFS(files))
+	}
 	s.handle("GET /api/tables", (*call).listTables)
 	s.handle("POST /api/uploads", (*call).upload)
 	s.handle("GET /api/table", (*call).describeTable)

@@ -185,7 +185,7 @@ func TestLimits(t *testing.T) {
 
 func FuzzRequests(f *testing.F) {
 	for _, target := range []string{
-		"/", "/../.secret.csv", "/api/tables?containing=%ff", "/api/table?table=.secret.csv", "/api/matches?table=people.csv&column=2&top=10",
+		"/", "/app.js", "/%ff", "/../.secret.csv", "/api/tables?containing=%ff", "/api/table?table=.secret.csv", "/api/matches?table=people.csv&column=2&top=10",
 		"/api/join?table=people.csv&column=2&with=towns.csv&with_column=1", "/api/join.csv?table=people.csv&column=2&with=towns.csv&with_column=1",
 	} {
 		f.Add("GET "+target+" HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\n\r\n", "")
