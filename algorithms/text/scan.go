@@ -12,7 +12,7 @@ import (
 type scanner struct {
 	speller
 	edges  []uint32 // the start and the end of each word in spelt
-	missed []uint64 //nolint:unused // by the portable code
+	missed []uint64 // has a bit for each word that the vector kernel left unhashed
 }
 
 // The vector kernels work on whole blocks and lanes, so the slices that they are given have that much room after them.

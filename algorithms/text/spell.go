@@ -29,7 +29,8 @@ func (s *speller) spell(text []byte) {
 	spelt := s.spelt[:0]
 	// The last segment began at start in text, and at spelling in spelt.
 	for at, start, spelling := 0, 0, 0; at < len(text); {
-		r, size := rune(text[at]), 1
+		var size int
+		r := rune(text[at])
 		switch {
 		case r < utf8.RuneSelf:
 			if at+8 > len(text) {

@@ -252,8 +252,12 @@ func (j *dedupJob) commit(ctx context.Context, output *kept.Folder, summary *Sum
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	ctx, stop := withGrace(ctx)
-	defer stop()
+	// A local folder is drafted aside, so without a state there is nothing to leave half done.
+	if j.schedule != nil || !storage.IsLocal(j.Output) {
+		var stop func()
+		ctx, stop = withGrace(ctx)
+		defer stop()
+	}
 	if j.schedule != nil {
 		if err := j.begin(ctx, output, summary); err != nil {
 			return err

@@ -172,8 +172,18 @@ func (p *storePacker) Flush() {
 	p.out.Plain(wire.Encode(r))
 }
 
+// crewed ends the bundles of a DoFn whose workers hold nothing back.
+type crewed[State any] struct{ crew *pool.Crew[State, []byte] }
+
+func (fn *crewed[State]) FinishBundle(emit func([]byte)) error {
+	_, err := fn.crew.Finish(emit)
+	return err
+}
+
+func (fn *crewed[State]) Teardown() { fn.crew.Stop() }
+
 // receipting is the common part of DoFns whose tasks each yield a receipt.
-type receipting struct{ crew *pool.Crew[struct{}, []byte] }
+type receipting struct{ crewed[struct{}] }
 
 func (fn *receipting) StartBundle(ctx context.Context, _ func([]byte)) {
 	fn.crew = pool.New[struct{}, []byte](ctx, func() struct{} { return struct{}{} })
@@ -187,13 +197,6 @@ func (fn *receipting) start(task func(*receipt) error, emit func([]byte)) error 
 		return err
 	}, emit)
 }
-
-func (fn *receipting) FinishBundle(emit func([]byte)) error {
-	_, err := fn.crew.Finish(emit)
-	return err
-}
-
-func (fn *receipting) Teardown() { fn.crew.Stop() }
 
 // writeKeysFn writes a file for each range of keys.
 type writeKeysFn struct {

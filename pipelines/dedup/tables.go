@@ -147,7 +147,7 @@ type tableFn struct {
 
 	table     *table
 	numbering *job.Numbering
-	crew      *pool.Crew[*rowWriter, []byte]
+	crewed[*rowWriter]
 }
 
 func (fn *tableFn) Setup() (err error) {
@@ -181,13 +181,6 @@ func (fn *tableFn) ProcessElement(ctx context.Context, key int, next func(*[]byt
 		return err
 	}, emit)
 }
-
-func (fn *tableFn) FinishBundle(emit func([]byte)) error {
-	_, err := fn.crew.Finish(emit)
-	return err
-}
-
-func (fn *tableFn) Teardown() { fn.crew.Stop() }
 
 type rowWriter struct {
 	*job.Numbering
