@@ -22,10 +22,12 @@ func init() {
 	for _, d := range []dedupCase{
 		{name: "kernel", input: kernel, fastPeers: true, slowPeers: true, large: true},
 		{name: "kernel-x10", input: tenKernels, large: true, unjudged: true},
-		{name: "short-1m", input: shortDocuments(1_000_000), fastPeers: true, large: true},
+		{name: "kernel-cyrillic", input: cyrillicKernel, large: true, unjudged: true},
+		{name: "short-1m", input: shortDocuments(1_000_000), fastPeers: true, slowPeers: true, large: true},
 		{name: "short-100k", input: shortDocuments(100_000), fastPeers: true, slowPeers: true},
 		{name: "copies-100k", input: templatedDocuments(199, 1), unjudged: true},
 		{name: "template-100k", input: templatedDocuments(150, 40), unjudged: true},
+		{name: "forms-100k", input: filledForms, unjudged: true},
 	} {
 		suite.Cases = append(suite.Cases, Case{Name: d.name, Large: d.large, Prepare: d.prepare})
 	}
@@ -143,27 +145,60 @@ func eachDocument(path string, visit func(document)) error {
 	return errors.Join(err, file.Close())
 }
 
-// tenKernels is the kernel corpus in ten rotations of the alphabet, so that it has ten times the different text.
-func tenKernels(w *Workspace) (string, error) {
+// respeltKernel is the kernel corpus once for each of some alphabets, whose letters take the place of a to z.
+func respeltKernel(w *Workspace, name string, alphabets ...string) (string, error) {
 	corpus, err := w.Path("kernel")
 	if err != nil {
 		return "", err
 	}
-	return w.Input("kernel-x10.jsonl", func(out io.Writer) (err error) {
+	return w.Input(name, func(out io.Writer) (err error) {
 		encoder := json.NewEncoder(out)
 		encoder.SetEscapeHTML(false)
-		for shift := range rune(10) {
-			rotate := func(r rune) rune {
-				if lower := r | ' '; lower >= 'a' && lower <= 'z' {
-					return r - lower + 'a' + (lower-'a'+shift)%26
+		for i, alphabet := range alphabets {
+			lower, upper := []rune(alphabet), []rune(strings.ToUpper(alphabet))
+			respell := func(r rune) rune {
+				switch {
+				case r >= 'a' && r <= 'z':
+					return lower[r-'a']
+				case r >= 'A' && r <= 'Z':
+					return upper[r-'A']
 				}
 				return r
 			}
 			err = errors.Join(err, eachDocument(corpus, func(d document) {
-				_ = encoder.Encode(document{fmt.Sprint(shift, "/", d.ID), strings.Map(rotate, d.Text)}) // out remembers its errors
+				_ = encoder.Encode(document{fmt.Sprint(i, "/", d.ID), strings.Map(respell, d.Text)}) // out remembers its errors
 			}))
 		}
 		return err
+	})
+}
+
+// tenKernels uses ten rotations of the alphabet, so that it has ten times the different text.
+func tenKernels(w *Workspace) (string, error) {
+	const latin = "abcdefghijklmnopqrstuvwxyz"
+	rotations := make([]string, 10)
+	for i := range rotations {
+		rotations[i] = latin[i:] + latin[:i]
+	}
+	return respeltKernel(w, "kernel-x10.jsonl", rotations...)
+}
+
+func cyrillicKernel(w *Workspace) (string, error) {
+	return respeltKernel(w, "kernel-cyrillic.jsonl", "абцдефгхийклмнопярстувшжыз")
+}
+
+// filledForms have 30 fields with three choices each, so no shingle is rare.
+func filledForms(w *Workspace) (string, error) {
+	return w.Input("forms.jsonl", func(out io.Writer) error {
+		random := rand.New(rand.NewPCG(1, 2))
+		for i := range 100_000 {
+			var form []byte
+			for field := range 30 {
+				form = fmt.Appendf(form, "field %d of this form is v%dx%d ", field, field, random.IntN(3))
+			}
+			fmt.Fprintf(out, "{\"id\":\"%d\",\"text\":%q}\n", i, form)
+		}
+		return nil
 	})
 }
 
