@@ -1,6 +1,7 @@
 package parquetio
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -73,66 +74,40 @@ func (f *File) startCopy(ctx context.Context, rowGroup int, kept []bool, writer 
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.SetLimit(2 * runtime.GOMAXPROCS(0))
 	for leaf, column := range writer.ColumnWriters() {
-		tasks.Go(func() error {
-			// The usual corpus has one large column, so its decoding and its encoding take a core each.
-			stages, ctx := errgroup.WithContext(ctx)
-			pages := make(chan parquet.Page, 1)
-			stages.Go(func() error { return f.sendPages(ctx, rowGroup, leaf, pages) })
-			stages.Go(func() error { return copyPages(ctx, column, pages, kept) })
-			return stages.Wait()
-		})
+		tasks.Go(func() error { return f.copyColumn(ctx, rowGroup, leaf, &columnCopy{to: column, kept: kept}) })
 	}
 	return groupCopy{writer, f.RowGroups[rowGroup].StoredBytes, tasks}
 }
 
-// sendPages sends the pages of a column chunk, and then nil.
-func (f *File) sendPages(ctx context.Context, rowGroup, leaf int, out chan<- parquet.Page) (err error) {
+func (f *File) copyColumn(ctx context.Context, rowGroup, leaf int, c *columnCopy) (err error) {
 	defer reportDamage(&err)
 	pages := f.pages(rowGroup, leaf)
-	defer func() { err = errors.Join(err, pages.Close()) }()
-	for {
+	defer func() { err = cmp.Or(err, pages.Close()) }()
+	for ctx.Err() == nil {
 		page, err := pages.ReadPage()
-		if err != nil && !errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) {
+			return c.finish()
+		}
+		if err == nil {
+			err = c.add(page)
+		}
+		if err != nil {
 			return err
 		}
-		select {
-		case out <- page:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		if page == nil {
-			return nil
-		}
+		parquet.Release(page)
 	}
-}
-
-func copyPages(ctx context.Context, to *parquet.ColumnWriter, pages <-chan parquet.Page, kept []bool) (err error) {
-	defer reportDamage(&err)
-	c := columnCopy{to: to, kept: kept}
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case page := <-pages:
-			if page == nil {
-				return c.finish()
-			}
-			if err := c.add(page); err != nil {
-				return err
-			}
-			parquet.Release(page)
-		}
-	}
+	return ctx.Err()
 }
 
 // A columnCopy passes on whole rows, as the writer needs, though a list may go on from one page to the next.
 type columnCopy struct {
-	to      *parquet.ColumnWriter
-	kept    []bool
-	rows    int             // begun so far
-	pending []parquet.Value // kept and not yet written
-	lastRow int             // where in pending the row that may be unfinished begins
-	read    [copyValues]parquet.Value
+	to        *parquet.ColumnWriter
+	kept      []bool
+	rows      int             // begun so far
+	pending   []parquet.Value // kept and not yet written
+	lastRow   int             // where in pending the row that may be unfinished begins
+	textBytes int             // written since the last flush
+	read      [copyValues]parquet.Value
 }
 
 func (c *columnCopy) add(page parquet.Page) error {
@@ -168,6 +143,15 @@ func (c *columnCopy) write(n int) error {
 		return nil
 	}
 	_, err := c.to.WriteRowValues(c.pending[:n])
+	for _, v := range c.pending[:n] {
+		if v.Kind() == parquet.ByteArray {
+			c.textBytes += len(v.ByteArray())
+		}
+	}
+	// The writer looks at the size of its dictionary only when a page ends, and a page holds tens of thousands of indexes.
+	if err == nil && c.textBytes >= dictionaryBytes {
+		c.textBytes, err = 0, c.to.Flush()
+	}
 	c.pending, c.lastRow = append(c.pending[:0], c.pending[n:]...), 0
 	return err
 }

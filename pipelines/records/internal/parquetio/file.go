@@ -77,11 +77,6 @@ func (f File) From(r io.ReaderAt) *File {
 	return &f
 }
 
-func (f *File) pages(rowGroup, leaf int) parquet.Pages {
-	chunk, _ := f.file.RowGroups()[rowGroup].ColumnChunks()[leaf].(*parquet.FileColumnChunk) // a file has no other kind
-	return chunk.PagesFrom(f.stored)
-}
-
 // reportDamage makes an error of the panic with which the decoder meets some damaged files.
 func reportDamage(err *error) {
 	if cause := recover(); cause != nil {

@@ -12,6 +12,9 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
+// Both ways of reading pages are to be tried on small files.
+func init() { aheadBytes = 100 }
+
 type row struct {
 	ID    int64            `parquet:"id,delta"`
 	Text  string           `parquet:"text,snappy"`
@@ -87,6 +90,27 @@ func TestACopyOfLongListsInManyRowGroups(t *testing.T) {
 	_, want, wantErr := read(write(t, kept), 1<<20)
 	if err := errors.Join(err, gotErr, wantErr); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("the copy differs from the kept rows: %v", err)
+	}
+}
+
+func TestACopyGivesUpOnADictionaryOfDocuments(t *testing.T) {
+	rows := make([]row, 3000)
+	for i := range rows {
+		rows[i].City = new(fmt.Sprint(i, strings.Repeat("x", 2000)))
+	}
+	f, want, err := read(write(t, rows), 1<<20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var copied bytes.Buffer
+	err = f.CopyKept(t.Context(), func(int64) bool { return true }, &copied)
+	f, got, gotErr := read(copied.Bytes(), 1<<20)
+	if err := errors.Join(err, gotErr); err != nil || !reflect.DeepEqual(got, want) {
+		t.Fatalf("the copy differs: %v", err)
+	}
+	city := f.file.Metadata().RowGroups[0].Columns[2].MetaData
+	if size := city.DataPageOffset - city.DictionaryPageOffset; size > 2*dictionaryBytes {
+		t.Errorf("the dictionary takes %d bytes", size)
 	}
 }
 

@@ -106,7 +106,7 @@ func (r *Reader) nextCollection(dst []byte) ([]byte, error) {
 type leafReader struct {
 	kind   Kind
 	format formatter
-	pages  parquet.Pages
+	pages  pages
 	page   parquet.Page
 	source parquet.ValueReader // of page
 	values []parquet.Value     // read and not yet taken
