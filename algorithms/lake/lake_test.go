@@ -217,6 +217,39 @@ func TestAnswersDoNotDependOnSegments(t *testing.T) {
 	}
 }
 
+func TestALargeQuerySearchesSegmentsSideBySide(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	column := func(size int) Column {
+		cells := make([]string, size)
+		for i := range cells {
+			cells[i] = fmt.Sprint(int(math.Pow(3000, random.Float64())))
+		}
+		return columnOf(cells...)
+	}
+	tables := make([]Table, 4000)
+	for i := range tables {
+		rows := int(20 / (random.Float64() + 0.02))
+		tables[i] = Table{Name: fmt.Sprintf("t%04d", i), Rows: rows, Columns: []Column{column(rows)}}
+	}
+	var segments []*Segment
+	for part := range slices.Chunk(tables, 1000) {
+		segments = append(segments, storedSegment(t, part))
+	}
+	var s, plain Searcher
+	for top := range 30 {
+		q := Query{Values: column(10 * fewValues).Values, Top: 1 + top}
+		got, err := s.Search(segments, q)
+		q.Top, q.Algorithm = 0, AllLists
+		all, plainErr := plain.Search(segments, q)
+		if err != nil || plainErr != nil || !slices.Equal(lines(got), lines(all[:1+top])) {
+			t.Fatalf("top %d: got %q, %v and %v, want %q", 1+top, lines(got), err, plainErr, lines(all[:1+top]))
+		}
+	}
+	if s.Work.Sets == 0 {
+		t.Error("the filters were not used")
+	}
+}
+
 func TestTablesComeBackFromSegmentsAndBatches(t *testing.T) {
 	tables := randomTables(rand.New(rand.NewPCG(2, 2)))
 	names, want := []string{"t007", "absent", "t100"}, []Table{tables[7], tables[100]}

@@ -76,6 +76,10 @@ type Work struct {
 
 func (w *Work) add(more Work) { w.Postings, w.Sets = w.Postings+more.Postings, w.Sets+more.Sets }
 
+// fewValues is the size of query below which waking another core, and searching without the bar of earlier segments, costs
+// more than it saves.
+const fewValues = 64
+
 // A Searcher holds scratch space, so each goroutine needs its own. The zero value is ready.
 type Searcher struct {
 	// Work grows with each search.
@@ -85,7 +89,7 @@ type Searcher struct {
 }
 
 // Search returns the matches by falling overlap. Ties go to the table with fewer rows, then by name and position.
-// It searches several segments at once.
+// It searches several segments at once, unless the query is small.
 func (s *Searcher) Search(segments []*Segment, q Query) ([]Match, error) {
 	if err := q.Check(); err != nil || len(q.Values) == 0 || len(segments) == 0 {
 		return nil, err
@@ -96,12 +100,16 @@ func (s *Searcher) Search(segments []*Segment, q Query) ([]Match, error) {
 	}
 	cores := min(runtime.GOMAXPROCS(0), len(segments))
 	s.exact = append(s.exact, make([]josie.Searcher, max(cores-len(s.exact), 0))...)
-	var helpers sync.WaitGroup
-	for core := 1; core < cores; core++ {
-		helpers.Go(func() { all.work(&s.exact[core]) })
+	if cores == 1 || len(q.Values) < fewValues {
+		all.work(&s.exact[0])
+	} else {
+		// This goroutine only waits: the scheduler is slow to hand the newest goroutine of a busy core to another.
+		var workers sync.WaitGroup
+		for core := range cores {
+			workers.Go(func() { all.work(&s.exact[core]) })
+		}
+		workers.Wait()
 	}
-	all.work(&s.exact[0])
-	helpers.Wait()
 	if all.err != nil {
 		s.exact = nil
 		return nil, all.err
