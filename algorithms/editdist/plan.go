@@ -84,7 +84,7 @@ func (t *trial) add(length int, seconds float64) { t[min(length, len(t)-1)] += s
 
 // tested allows for the buckets of Splitting being short, and its pairs often met by several pieces.
 func (t *trial) tested(length, limit int, pairs int64, passed int) {
-	t.add(length, float64(pairs)*4*signatures.SecondsPerTest()+float64(passed)*(secondsPerOwner+secondsToDecide(length, limit)))
+	t.add(length, float64(pairs)*2*signatures.SecondsPerTest()+float64(passed)*(secondsPerOwner+secondsToDecide(length, limit)))
 }
 
 func (t *trial) total() (seconds float64) {
@@ -132,7 +132,7 @@ func (p *planner) trySplitting(minLength int) (c join.Candidate, seconds trial) 
 			mostPieces = max(mostPieces, float64(len(probe.class.pieces)))
 		}
 		shuffled, shuffling := join.ShuffleCost(copies, float64(probeBytes+length))
-		seconds.add(length, (shuffling+copies*secondsPerRow+probes*secondsPerProbe+copies*float64(length)*secondsPerSymbol/2)*records)
+		seconds.add(length, (shuffling+copies*secondsPerRow+probes*secondsPerProbe+copies*float64(length)*secondsPerSymbol)*records)
 		c.Communication += copies * records
 		c.ShuffleBytes += shuffled * records
 		keys += probes * records

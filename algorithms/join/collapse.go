@@ -10,12 +10,12 @@ import (
 	"example.com/simjoin/internal/scratch"
 )
 
-// Classes is a group in which each row stands for one or more records with equal values, so that a million copies of a
+// classes is a group in which each row stands for one or more records with equal values, so that a million copies of a
 // value cost a reducer no more than two do.
 //
 // Where the pairs within a value's class are wanted, the class has two rows: one for its first record and, next to it,
 // one for the rest. The scheme then decides, as for any pair, whether this cell owns them. Schemes need not know.
-type Classes struct {
+type classes struct {
 	Group
 	places []uint64
 	// starts has the index in places of each row's first record, and then the end. It is empty if nothing was collapsed.
@@ -33,22 +33,22 @@ type Classes struct {
 
 var hashSeed = maphash.MakeSeed()
 
-// Collapsed reports whether any row may stand for several records.
-func (c *Classes) Collapsed() bool { return len(c.starts) > 0 }
+// collapsed reports whether any row may stand for several records.
+func (c *classes) collapsed() bool { return len(c.starts) > 0 }
 
-// Members returns the places of the records that a row stands for, in increasing order.
-func (c *Classes) Members(row uint32) []uint64 {
-	if !c.Collapsed() {
+// membersOf returns the places of the records that a row stands for, in increasing order.
+func (c *classes) membersOf(row uint32) []uint64 {
+	if !c.collapsed() {
 		return c.places[row : row+1]
 	}
 	return c.places[c.starts[row]:c.starts[row+1]]
 }
 
-// Twins reports whether rows i < j are the two rows of one class, so that their match stands for all its pairs.
-func (c *Classes) Twins(i, j uint32) bool { return c.Collapsed() && j == i+1 && c.rest[j] }
+// twins reports whether rows i < j are the two rows of one class, so that their match stands for all its pairs.
+func (c *classes) twins(i, j uint32) bool { return c.collapsed() && j == i+1 && c.rest[j] }
 
-// Reset makes c stand for g, whose rows have the given places. It collapses equal values if they are common.
-func (c *Classes) Reset(g *Group, places []uint64) {
+// reset makes c stand for g, whose rows have the given places. It collapses equal values if they are common.
+func (c *classes) reset(g *Group, places []uint64) {
 	c.Group, c.places, c.starts = *g, places, c.starts[:0]
 	if !c.repeatsAreCommon(g, 0, g.Left) && !c.repeatsAreCommon(g, g.Left, g.Len()) {
 		return
@@ -63,7 +63,7 @@ func (c *Classes) Reset(g *Group, places []uint64) {
 
 // repeatsAreCommon looks for a repeat among about 4√n scattered rows of one side. It seldom misses unless the pairs of
 // equal rows are fewer than the rows, and then they are cheaper to compare than to collapse.
-func (c *Classes) repeatsAreCommon(g *Group, first, end int) bool {
+func (c *classes) repeatsAreCommon(g *Group, first, end int) bool {
 	n := end - first
 	if n < 3 {
 		return false
@@ -79,13 +79,13 @@ func (c *Classes) repeatsAreCommon(g *Group, first, end int) bool {
 	return false
 }
 
-func (c *Classes) clearTable(entries int) {
+func (c *classes) clearTable(entries int) {
 	c.table = scratch.Resize(c.table, 2<<bits.Len(uint(entries)))
 	clear(c.table)
 }
 
 // firstEqual returns the row in the table that has the value of row, adding row if there is none.
-func (c *Classes) firstEqual(g *Group, row int) int {
+func (c *classes) firstEqual(g *Group, row int) int {
 	value, mask := g.At(row), uint64(len(c.table)-1)
 	for slot := maphash.Bytes(hashSeed, value); ; slot++ {
 		entry := &c.table[slot&mask]
@@ -100,7 +100,7 @@ func (c *Classes) firstEqual(g *Group, row int) int {
 }
 
 // collapse adds the classes of one side, which is rows from to to-1.
-func (c *Classes) collapse(g *Group, places []uint64, from, to int) {
+func (c *classes) collapse(g *Group, places []uint64, from, to int) {
 	c.clearTable(to - from)
 	c.classOf, c.firsts, c.next = scratch.Resize(c.classOf, g.Len()), c.firsts[:0], c.next[:0]
 	for row := from; row < to; row++ {
@@ -135,7 +135,7 @@ func (c *Classes) collapse(g *Group, places []uint64, from, to int) {
 	}
 }
 
-func (c *Classes) addRow(value []byte, start uint32, rest bool) {
+func (c *classes) addRow(value []byte, start uint32, rest bool) {
 	c.own.Append(value)
 	c.starts, c.rest = append(c.starts, start), append(c.rest, rest)
 }

@@ -120,7 +120,7 @@ func (w *keyedWorker) reduceKey(rows []Pair, g *Group, out *Matches) {
 		out.Poll()
 		for _, b := range rows[k+1:] {
 			i, j := int(a.Right), int(b.Right)
-			if !g.Wants(i, j) {
+			if !g.wants(i, j) {
 				continue
 			}
 			out.Comparisons++

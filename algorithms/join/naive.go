@@ -25,11 +25,12 @@ func PlanNaive(in *Input, valueBytes, secondsPerRow, secondsPerPair float64) (c 
 	const (
 		groupSeconds = 0.002 // less work than this is not worth a group
 		enoughGroups = 200   // to balance the cores of one machine
+		longSeconds  = 30    // more groups than these need would only fill memory with copies
 		fewBuckets   = 4     // ten groups, which two cores share well enough
 	)
 	records := max(in.Records(), 1)
 	compare := in.Pairs() * secondsPerPair
-	groups := min(compare/groupSeconds, max(enoughGroups, compare))
+	groups := min(compare/groupSeconds, max(enoughGroups, compare/longSeconds))
 	_, copySeconds := ShuffleCost(records, valueBytes)
 	affordable := max(compare/10/(copySeconds+records*secondsPerRow), fewBuckets)
 	buckets := math.Ceil(max(min(math.Sqrt(2*groups), affordable), 2*records*valueBytes/in.GroupBytes(), 1))

@@ -38,7 +38,7 @@ type Reducer struct {
 	across bool
 	outlet Outlet
 
-	classes Classes
+	classes classes
 	pairs   []Pair
 
 	rowSets    UnionFind
@@ -63,10 +63,10 @@ func NewReducer(scheme Scheme, goal Goal, across bool, outlet Outlet) *Reducer {
 
 // Reduce joins one group of a cell, whose rows have the given places.
 func (r *Reducer) Reduce(cell int, g *Group, places []uint64) error {
-	r.classes.Reset(g, places)
+	r.classes.reset(g, places)
 	take, rows := r.expand, r.classes.Len()
 	switch {
-	case r.goal == Goal{} && !r.classes.Collapsed():
+	case r.goal == Goal{} && !r.classes.collapsed():
 		take = r.translate
 	case r.goal.Count:
 		take = func([]Match) {}
@@ -107,15 +107,15 @@ func (r *Reducer) count(batch []Match) (pairs int64) {
 	for k, m := range batch {
 		i, j := min(m.I, m.J), max(m.I, m.J)
 		batch[k].I, batch[k].J = i, j
-		if !r.classes.Collapsed() {
+		if !r.classes.collapsed() {
 			pairs++
 			continue
 		}
-		n := int64(len(r.classes.Members(j)))
-		if r.classes.Twins(i, j) {
+		n := int64(len(r.classes.membersOf(j)))
+		if r.classes.twins(i, j) {
 			pairs += n * (n + 1) / 2
 		} else {
-			pairs += n * int64(len(r.classes.Members(i)))
+			pairs += n * int64(len(r.classes.membersOf(i)))
 		}
 	}
 	return pairs
@@ -152,13 +152,13 @@ func (r *Reducer) pair(left, right, score uint64) Pair {
 // expand writes every pair.
 func (r *Reducer) expand(batch []Match) {
 	for _, m := range batch {
-		rights := r.classes.Members(m.J)
-		for _, left := range r.classes.Members(m.I) {
+		rights := r.classes.membersOf(m.J)
+		for _, left := range r.classes.membersOf(m.I) {
 			for _, right := range rights {
 				r.add(r.pair(left, right, m.Score))
 			}
 		}
-		if r.classes.Twins(m.I, m.J) {
+		if r.classes.twins(m.I, m.J) {
 			for k, left := range rights {
 				for _, right := range rights[k+1:] {
 					r.add(Pair{left, right, m.Score})
@@ -179,9 +179,9 @@ func (r *Reducer) link(batch []Match) {
 		if !r.rowSets.Union(m.I, m.J) {
 			continue
 		}
-		edge(r.classes.Members(m.I)[0], r.classes.Members(m.J)[0])
+		edge(r.classes.membersOf(m.I)[0], r.classes.membersOf(m.J)[0])
 		for _, row := range [2]uint32{m.I, m.J} {
-			if members := r.classes.Members(row); !r.linked[row] {
+			if members := r.classes.membersOf(row); !r.linked[row] {
 				r.linked[row] = true
 				for _, member := range members[1:] {
 					edge(members[0], member)
@@ -200,7 +200,7 @@ func (r *Reducer) rank(batch []Match) error {
 		if !r.across {
 			kept += r.offer(m.J, m.I, m.Score)
 		}
-		if r.classes.Twins(m.I, m.J) {
+		if r.classes.twins(m.I, m.J) {
 			kept += r.offer(m.J, m.J, m.Score)
 		}
 		if kept >= reserveEvery {
@@ -218,7 +218,7 @@ func (r *Reducer) rank(batch []Match) error {
 // Among equal values a row keeps one partner more than is wanted, since one may be the record itself. Once it has enough
 // they are sorted, and nearer ones gather behind them until the list has doubled, so an offer is cheap however many are wanted.
 func (r *Reducer) offer(row, other uint32, score uint64) int64 {
-	members, least := r.classes.Members(other), &r.bars[row]
+	members, least := r.classes.membersOf(other), &r.bars[row]
 	beats := func(place uint64) bool {
 		rough := score >> (r.detailBits & 63)
 		return rough < least.score || rough == least.score && place <= least.place
@@ -228,7 +228,7 @@ func (r *Reducer) offer(row, other uint32, score uint64) int64 {
 	}
 	best, wanted := r.partners[row], r.goal.Best
 	before, last := min(len(best), wanted), wanted-1
-	if r.classes.Collapsed() && !r.across {
+	if r.classes.collapsed() && !r.across {
 		last++
 	}
 	for _, place := range members {
@@ -241,7 +241,7 @@ func (r *Reducer) offer(row, other uint32, score uint64) int64 {
 		}
 	}
 	r.partners[row] = best
-	return int64(min(len(best), wanted)-before) * int64(len(r.classes.Members(row)))
+	return int64(min(len(best), wanted)-before) * int64(len(r.classes.membersOf(row)))
 }
 
 func (r *Reducer) writePartners() {
@@ -249,7 +249,7 @@ func (r *Reducer) writePartners() {
 		if len(best) > r.goal.Best {
 			slices.SortFunc(best, r.nearer)
 		}
-		for _, place := range r.classes.Members(uint32(row)) {
+		for _, place := range r.classes.membersOf(uint32(row)) {
 			wanted := r.goal.Best
 			for _, partner := range best {
 				if wanted > 0 && (r.across || partner.Right != place) {

@@ -53,8 +53,8 @@ type Group struct {
 	Self bool
 }
 
-// Wants reports whether the pair of two different rows is asked for.
-func (g *Group) Wants(i, j int) bool { return g.Self || (i < g.Left) != (j < g.Left) }
+// wants reports whether the pair of two different rows is asked for.
+func (g *Group) wants(i, j int) bool { return g.Self || (i < g.Left) != (j < g.Left) }
 
 // Routes collects the decisions of a mapper. A scheme uses either Add or AddAs, never both.
 type Routes struct {
