@@ -12,8 +12,10 @@ const (
 	setCost, entryCost = 220, 0.4 // to read a set: once, and for each of its lists that is scanned
 	probeCost          = 40       // to look for one list in a set, in place of scanning
 	weighCost          = 5        // to weigh one candidate
-	planCost           = 20_000   // lists that cost less are all read: the filters would not repay their upkeep
 )
+
+// fewPostings are all read: on the FiveThirtyEight lake, the filters lose up to 40% on queries with fewer.
+const fewPostings = 1 << 16
 
 // These were the fastest of those tried on the generated lake of the benchmarks.
 const (

@@ -58,7 +58,7 @@ func (s *Searcher) Work() Work { return s.work }
 
 // Search returns the sets that meet the goal, best first.
 func (s *Searcher) Search(goal Goal) []Match {
-	if s.listsCost(0, s.end()) < planCost {
+	if s.terms[0].postings < fewPostings {
 		return s.ReadAll(goal)
 	}
 	return s.filter(goal)

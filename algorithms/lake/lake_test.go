@@ -226,13 +226,13 @@ func TestALargeQuerySearchesSegmentsSideBySide(t *testing.T) {
 		}
 		return columnOf(cells...)
 	}
-	tables := make([]Table, 4000)
+	tables := make([]Table, 9000)
 	for i := range tables {
 		rows := int(20 / (random.Float64() + 0.02))
 		tables[i] = Table{Name: fmt.Sprintf("t%04d", i), Rows: rows, Columns: []Column{column(rows)}}
 	}
 	var segments []*Segment
-	for part := range slices.Chunk(tables, 1000) {
+	for part := range slices.Chunk(tables, 3000) {
 		segments = append(segments, storedSegment(t, part))
 	}
 	var s, plain Searcher
