@@ -83,7 +83,6 @@ func (p *Profiler) Begin(names []string) {
 
 // Add takes the next cell of a column, and returns what [Hasher.Hash] makes of it.
 func (p *Profiler) Add(column int, cell []byte) (uint64, State) {
-	const slack = 1 << 14
 	c := &p.columns[column]
 	hash, state := p.hasher.Hash(cell)
 	if state != Filled {
@@ -95,11 +94,22 @@ func (p *Profiler) Add(column int, cell []byte) (uint64, State) {
 	c.Numeric = c.Numeric && isNumber(p.hasher.folded)
 	c.Counter = c.Counter && c.Numeric && p.continuesCount(c)
 	c.Filled++
-	if c.Values = append(c.Values, hash); len(c.Values) > 2*c.distinct+slack {
-		c.Values = p.sorter.Set(c.Values)
-		c.distinct = len(c.Values)
-	}
+	c.Values = append(c.Values, hash)
+	p.bound(c)
 	return hash, state
+}
+
+// bound removes repeats once they may be half of the values.
+func (p *Profiler) bound(c *profile) {
+	const slack = 1 << 14
+	if len(c.Values) > 2*c.distinct+slack {
+		p.compact(c)
+	}
+}
+
+func (p *Profiler) compact(c *profile) {
+	c.Values = p.sorter.Set(c.Values)
+	c.distinct = len(c.Values)
 }
 
 func (p *Profiler) continuesCount(c *profile) bool {
@@ -110,7 +120,7 @@ func (p *Profiler) continuesCount(c *profile) bool {
 	return string(p.digits) == string(p.hasher.folded)
 }
 
-// Append takes over from a profiler that was given the next rows of the same table.
+// Append adds what another profiler has made of the next rows of the same table.
 func (p *Profiler) Append(later *Profiler) {
 	for i, next := range later.columns {
 		c := &p.columns[i]
@@ -120,6 +130,7 @@ func (p *Profiler) Append(later *Profiler) {
 		c.Counter = c.Counter && next.Counter && (next.Filled == 0 || next.first == c.first+c.Filled)
 		c.Numeric, c.Filled, c.Undecodable = c.Numeric && next.Numeric, c.Filled+next.Filled, c.Undecodable+next.Undecodable
 		c.Values = append(c.Values, next.Values...)
+		p.bound(c)
 	}
 }
 

@@ -109,7 +109,11 @@ func (j *Join) eachRow(ctx context.Context, t *Table, column int, visit func(val
 		}
 		return copied
 	}
-	err = t.scan(ctx, 0, t.splits(), &b, func(int) error {
+	err = t.eachChunk(ctx, func(_ int, chunk *records.Chunk) error {
+		defer chunk.Release()
+		if err := chunk.Parse(&b); err != nil {
+			return err
+		}
 		rows, filled = rows+int64(b.Len()), filled[:0]
 		for row := range b.Len() {
 			if value, state := hasher.Hash(b.Extra[column].At(row)); state == lake.Filled {

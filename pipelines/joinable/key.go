@@ -49,7 +49,7 @@ func (t *Table) Keys(ctx context.Context, columns ...[]int) (keys []Key, problem
 		}
 	}
 	var r keyReader
-	err = r.read(ctx, t, 0, t.splits(), names, func() {
+	err = r.read(ctx, t, names, func() {
 		for k, parts := range columns {
 			r.addKey(&keys[k], k, parts)
 		}

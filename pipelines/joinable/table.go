@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/simjoin/algorithms/lake"
 	"example.com/simjoin/internal/tally"
@@ -62,24 +63,15 @@ func (t *Table) Columns() []string { return t.file.Columns }
 
 func versionOf(f storage.File) string { return fmt.Sprint(f.Size, " ", f.Version) }
 
-// scan passes each batch of rows to visit, in order, from one split up to another. The cells of column c are in b.Extra[c].
-func (t *Table) scan(ctx context.Context, from, to int, b *records.Batch, visit func(split int) error) error {
-	for split := from; split < to; split++ {
-		_, err := t.source.Chunks(ctx, split, func(chunk *records.Chunk) error {
-			defer chunk.Release()
-			if err := chunk.Parse(b); err != nil {
-				return err
-			}
-			return visit(split)
-		})
-		if err != nil {
+// eachChunk visits the chunks of the table in order. The visitor must release them.
+func (t *Table) eachChunk(ctx context.Context, visit func(split int, chunk *records.Chunk) error) error {
+	for split := range t.source.Splits {
+		if _, err := t.source.Chunks(ctx, split, func(chunk *records.Chunk) error { return visit(split, chunk) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-func (t *Table) splits() int { return len(t.source.Splits) }
 
 // A reader profiles one table after another.
 type reader struct {
@@ -91,32 +83,49 @@ type reader struct {
 	firstBad records.BadRecord
 }
 
-// profile describes a whole table. It shares the splits of a large one among a few cores, each of which may hold every value.
-func (r *reader) profile(ctx context.Context, t *Table) (lake.Table, error) {
-	const mostReaders = 4
-	readers := []*reader{r}
-	for len(readers) < min(t.splits(), runtime.GOMAXPROCS(0), mostReaders) {
-		readers = append(readers, new(reader))
+// profile describes a whole table.
+func (r *reader) profile(ctx context.Context, t *Table) (_ lake.Table, err error) {
+	if large := t.file.Size > t.source.Options.SplitBytes/2; large && runtime.GOMAXPROCS(0) > 1 {
+		err = r.share(ctx, t)
+	} else {
+		err = r.read(ctx, t, t.Columns(), r.addCells)
 	}
-	errs := make([]error, len(readers))
-	readShare := func(i int) {
-		r := readers[i]
-		errs[i] = r.read(ctx, t, i*t.splits()/len(readers), (i+1)*t.splits()/len(readers), t.Columns(), r.addCells)
+	return r.finish(ctx, t), err
+}
+
+// share has a few other readers profile a chunk each, and appends their profiles in order.
+func (r *reader) share(ctx context.Context, t *Table) error {
+	const helpers = 4 // framing and appending, which cannot be shared, keep no more busy
+	r.begin(t.Columns())
+	idle, turn := make(chan *reader, helpers), make(chan struct{})
+	for range helpers {
+		idle <- new(reader)
 	}
-	var helpers sync.WaitGroup
-	for i := 1; i < len(readers); i++ {
-		helpers.Go(func() { readShare(i) })
+	close(turn)
+	group, ctx := errgroup.WithContext(ctx)
+	err := t.eachChunk(ctx, func(split int, chunk *records.Chunk) error {
+		helper, own, next := <-idle, turn, make(chan struct{})
+		turn = next
+		group.Go(func() error {
+			helper.begin(t.Columns())
+			err := helper.take(split, chunk, helper.addCells)
+			<-own
+			r.append(helper)
+			close(next)
+			idle <- helper
+			return err
+		})
+		return nil
+	})
+	return cmp.Or(group.Wait(), err)
+}
+
+func (r *reader) append(later *reader) {
+	if r.badRows == 0 {
+		r.badSplit, r.firstBad = later.badSplit, later.firstBad
 	}
-	readShare(0)
-	helpers.Wait()
-	for _, later := range readers[1:] {
-		if r.badRows == 0 {
-			r.badSplit, r.firstBad = later.badSplit, later.firstBad
-		}
-		r.rows, r.badRows = r.rows+later.rows, r.badRows+later.badRows
-		r.profiler.Append(&later.profiler)
-	}
-	return r.finish(ctx, t), cmp.Or(errs...)
+	r.rows, r.badRows = r.rows+later.rows, r.badRows+later.badRows
+	r.profiler.Append(&later.profiler)
 }
 
 func (r *reader) addCells() {
@@ -127,19 +136,30 @@ func (r *reader) addCells() {
 	}
 }
 
-// read starts a profile of the named columns, whose cells feed gives to the profiler from each batch of some splits.
-func (r *reader) read(ctx context.Context, t *Table, from, to int, names []string, feed func()) error {
+// read profiles the named columns, whose cells feed gives to the profiler from each batch.
+func (r *reader) read(ctx context.Context, t *Table, names []string, feed func()) error {
+	r.begin(names)
+	return t.eachChunk(ctx, func(split int, chunk *records.Chunk) error { return r.take(split, chunk, feed) })
+}
+
+func (r *reader) begin(names []string) {
 	r.rows, r.badRows = 0, 0
 	r.profiler.Begin(names)
-	return t.scan(ctx, from, to, &r.batch, func(split int) error {
-		if len(r.batch.Bad) > 0 && r.badRows == 0 {
-			r.badSplit, r.firstBad = split, r.batch.Bad[0]
-		}
-		r.rows, r.badRows = r.rows+r.batch.Len(), r.badRows+len(r.batch.Bad)
-		tally.Progress.Records.Add(int64(r.batch.Len()))
-		feed()
-		return nil
-	})
+}
+
+// take parses a chunk and feeds it. The cells of column c are then in r.batch.Extra[c].
+func (r *reader) take(split int, chunk *records.Chunk, feed func()) error {
+	defer chunk.Release()
+	if err := chunk.Parse(&r.batch); err != nil {
+		return err
+	}
+	if len(r.batch.Bad) > 0 && r.badRows == 0 {
+		r.badSplit, r.firstBad = split, r.batch.Bad[0]
+	}
+	r.rows, r.badRows = r.rows+r.batch.Len(), r.badRows+len(r.batch.Bad)
+	tally.Progress.Records.Add(int64(r.batch.Len()))
+	feed()
+	return nil
 }
 
 // finish describes what has been read.
