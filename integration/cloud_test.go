@@ -98,6 +98,16 @@ func TestCloudStorageFaultsLeaveNoPartialResult(t *testing.T) {
 	}
 }
 
+func TestCloudStorageKeepsTheEarlierFolderIfACopyFails(t *testing.T) {
+	cloud := storagetest.New(t)
+	j := job{textFile, "dedup --output $out"}
+	in := cloud.Put(j.input.name, j.input.contents())
+	succeed(t, onCloud(t, cloud, j, in))
+	cloud.FailUploads("kept/", storagetest.Always)
+	failInOneLine(t, onCloud(t, cloud, j, in), 1, "gs://")
+	j.prepare(t).checkAgainstDirect(cloudResults(t, cloud))
+}
+
 func TestCloudStorageFolderLacksItsSummaryAfterAFault(t *testing.T) {
 	cloud := storagetest.New(t)
 	j := job{textFile, "dedup --output $out"}

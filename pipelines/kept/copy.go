@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -36,8 +35,8 @@ const (
 	Rejected
 )
 
-// Copy drafts the kept records; on Cloud Storage it first clears the folder of earlier runs. It takes the
-// number of ordinals in each split of the input, and a fate for each of those ordinals, in order.
+// Copy drafts the kept records. It takes the number of ordinals in each split of the input, and a fate for each of those
+// ordinals, in order.
 func (f *Folder) Copy(ctx context.Context, runner job.Runner, work job.Folder, splitCounts map[int]int64, fates []Fate) (err error) {
 	defer func() {
 		if err != nil {
@@ -53,12 +52,7 @@ func (f *Folder) Copy(ctx context.Context, runner job.Runner, work job.Folder, s
 	if err := staging.WriteFile(ctx, c.Fates.Path, fates); err != nil {
 		return err
 	}
-	if f.drafting() {
-		err = os.MkdirAll(f.draft, 0o777)
-	} else {
-		err = f.begin(ctx)
-	}
-	if err != nil {
+	if err := staging.WriteFile(ctx, f.Draft(markerName), nil); err != nil {
 		return err
 	}
 	report, err := job.Run(ctx, runner, work, func(s beam.Scope) ([]beam.PCollection, error) {

@@ -49,7 +49,7 @@ type Folder struct {
 
 	layout     Layout
 	dir        string
-	draft      string // a hidden folder in dir, or dir itself once that has been cleared
+	draft      string // a hidden folder in dir, or dir itself once that has been published
 	work       job.Folder
 	wasMissing bool
 	source     *records.Source
@@ -58,9 +58,7 @@ type Folder struct {
 // Open checks what can be checked before the inputs are listed.
 func Open(ctx context.Context, layout Layout, inputs []string) (*Folder, error) {
 	f := At(layout)
-	if storage.IsLocal(f.dir) {
-		f.draft = storage.TempName(f.dir)
-	}
+	f.draft = storage.TempName(f.dir)
 	_, err := storage.Stat(ctx, strings.TrimSuffix(f.dir, "/"))
 	if err == nil || errors.Is(err, storage.ErrStream) {
 		return nil, fmt.Errorf("%s names a folder, and %s is a file", layout.Flag, layout.Dir)
@@ -95,7 +93,7 @@ func (f *Folder) SummaryPath() string {
 // RemoveIfUnused removes what a failed job drafted, and a local folder that it made only for its staged files.
 func (f *Folder) RemoveIfUnused() {
 	if f.drafting() {
-		_ = os.RemoveAll(f.draft) // what stays is hidden, and the next run clears it
+		_ = storage.RemoveAll(context.Background(), f.draft) // what stays is hidden, and the next run clears it
 	}
 	if f.wasMissing && storage.IsLocal(f.dir) {
 		_ = os.Remove(f.dir) // this fails, as it should, unless the folder is empty

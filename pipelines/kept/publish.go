@@ -3,18 +3,25 @@ package kept
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"example.com/simjoin/pipelines/storage"
 )
 
-// Draft returns where to write one of Others, after [Folder.Copy]. On a local disk that is in a hidden folder, so that a
-// failure leaves the earlier run as it was. On Cloud Storage, where to move is to copy, it is the final path.
+// markerName is the first file of a draft. If it is gone, another run has cleared the draft, and what is there is not whole.
+const markerName = ".simjoin-draft.tmp"
+
+// Draft returns where to write one of Others, after [Folder.Copy]. That is in a hidden folder, so that a failure
+// leaves the earlier run as it was.
 func (f *Folder) Draft(name string) string { return storage.Join(f.draft, name) }
 
 func (f *Folder) drafting() bool { return f.draft != f.dir }
@@ -27,6 +34,30 @@ func (f *Folder) Publish(ctx context.Context) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
+	ctx = context.WithoutCancel(ctx)
+	_, err := storage.Stat(ctx, f.Draft(markerName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("another run has written to %s meanwhile", f.layout.Dir)
+	} else if err == nil {
+		err = storage.RemoveAll(ctx, f.Draft(markerName))
+	}
+	if err != nil {
+		return err
+	}
+	swapIn := f.copyIn
+	if storage.IsLocal(f.dir) {
+		swapIn = f.renameIn
+	}
+	if err := swapIn(ctx); err != nil {
+		return err
+	}
+	spent := f.draft
+	f.draft = f.dir
+	return storage.RemoveAll(ctx, spent)
+}
+
+// renameIn moves whole subfolders at once, and the summary last.
+func (f *Folder) renameIn(ctx context.Context) error {
 	entries, err := os.ReadDir(f.draft)
 	if err != nil {
 		return err
@@ -38,17 +69,39 @@ func (f *Folder) Publish(ctx context.Context) error {
 	if i := slices.Index(names, f.layout.Summary); i >= 0 {
 		names = append(slices.Delete(names, i, i+1), f.layout.Summary)
 	}
-	if err := f.begin(context.WithoutCancel(ctx), names...); err != nil {
+	err = f.begin(ctx, names...)
+	for i := 0; i < len(names) && err == nil; i++ {
+		err = os.Rename(f.Draft(names[i]), f.Path(names[i]))
+	}
+	return err
+}
+
+// copyIn has Cloud Storage, which cannot rename, copy each object within the bucket, and the summary last.
+func (f *Folder) copyIn(ctx context.Context) error {
+	const parallelCopies = 32
+	drafted, err := storage.List(ctx, f.draft)
+	if err == nil {
+		err = f.begin(ctx)
+	}
+	if err != nil {
 		return err
 	}
-	for _, name := range names {
-		if err := os.Rename(f.Draft(name), f.Path(name)); err != nil {
-			return err
+	group, copying := errgroup.WithContext(ctx)
+	group.SetLimit(parallelCopies)
+	summary, hasSummary := f.Draft(f.layout.Summary), false
+	for _, file := range drafted {
+		if file.Path == summary {
+			hasSummary = true
+			continue
 		}
+		group.Go(func() error {
+			return storage.Concat(copying, f.Path(strings.TrimPrefix(file.Path, f.draft+"/")), []string{file.Path})
+		})
 	}
-	empty := f.draft
-	f.draft = f.dir
-	return os.Remove(empty)
+	if err := group.Wait(); err != nil || !hasSummary {
+		return err
+	}
+	return storage.Concat(ctx, f.SummaryPath(), []string{summary})
 }
 
 // begin claims the folder, and clears it of earlier runs and of the names given. From here on it is incomplete until Finish.
@@ -61,7 +114,7 @@ func (f *Folder) begin(ctx context.Context, incoming ...string) error {
 		return err
 	}
 	earlier = slices.DeleteFunc(earlier, func(name string) bool {
-		return name == unfinishedName || strings.HasPrefix(f.Path(name), string(f.work)) || f.drafting() && strings.HasPrefix(f.Path(name), f.draft)
+		return name == unfinishedName || strings.HasPrefix(f.Path(name), string(f.work)) || strings.HasPrefix(f.Path(name), f.draft)
 	})
 	tops := []string{f.layout.Summary}
 	for _, name := range earlier {
