@@ -29,7 +29,7 @@ func main() {
 	if subcommand == "state" {
 		stateMain()
 	}
-	command := cli.New("dedup", about)
+	command := cli.New(strings.TrimSpace("dedup "+subcommand), about)
 	options := addFlags(command)
 	why := subcommand == "why"
 	if why {

@@ -39,7 +39,7 @@ func stateMain() {
 	command.Main(func(ctx context.Context, _ job.Runner) (fmt.Stringer, error) {
 		switch {
 		case action == "":
-			return nil, job.Usagef("after state comes show, verify, compact or forget")
+			return nil, job.Usagef("the first argument must be show, verify, compact or forget")
 		case *dir == "":
 			return nil, job.Usagef("--state is required")
 		case (action == "forget") != (*list != "" || flag.NArg() > 0):

@@ -19,7 +19,7 @@ func main() {
 	command := cli.New("hamming", about)
 	cli.WholeVar(&c.Distance, "distance", "`N`: the most bits in which a pair may differ")
 	flag.StringVar(&c.Notation, "notation", "", "`NAME`: hex, binary or decimal (default: what the values clearly are)")
-	flag.StringVar(&c.AgainstNotation, "against_notation", "", "the same for --against")
+	flag.StringVar(&c.AgainstNotation, "against_notation", "", "`NAME`: the same for --against")
 	cli.CountVar(&c.Bits, "bits", "`N`: the width of the values, for decimals other than 64 bits wide or hex without leading zeros")
 	command.First("distance", "notation")
 	command.Lesser("against_notation", "bits")

@@ -30,6 +30,7 @@ type Command struct {
 
 	helpAll, helpRunner, showVersion bool
 	explain                          *bool
+	reading                          *Reading
 
 	// Stats is the value of --stats.
 	Stats string
@@ -94,6 +95,29 @@ func oneLine(err error) string {
 // flagWords rewords the errors of package flag, which spells names with one hyphen.
 var flagWords = strings.NewReplacer(": parse error", "", ": -", ": --", "flag -", "--", "for -", "for --")
 
+func flagError(err error) error {
+	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
+	if !unknown {
+		return job.Usagef("%s", flagWords.Replace(err.Error()))
+	}
+	if meant := strings.ReplaceAll(name, "-", "_"); flag.Lookup(meant) != nil {
+		return job.Usagef("unknown flag --%s: it is spelt --%s", name, meant)
+	}
+	return job.Usagef("unknown flag --%s", name)
+}
+
+// strayArgument explains the first argument that the command has no use for.
+func (c *Command) strayArgument() error {
+	stray := flag.Arg(c.Args)
+	switch {
+	case stray == "true" || stray == "false":
+		return job.Usagef("unexpected argument %q: write a switch alone, or with =%s", stray, stray)
+	case c.Args == 0 && flag.Lookup("input") != nil:
+		return job.Usagef("unexpected argument %q: give each file with --input, and quote a glob", stray)
+	}
+	return job.Usagef("unexpected argument %q", stray)
+}
+
 func (c *Command) parse(args []string) error {
 	flag.CommandLine.Init(c.name, flag.ContinueOnError)
 	flag.CommandLine.SetOutput(io.Discard)
@@ -106,9 +130,9 @@ func (c *Command) parse(args []string) error {
 		fmt.Println(c.version())
 		return flag.ErrHelp
 	case err != nil:
-		return job.Usagef("%s", flagWords.Replace(err.Error()))
+		return flagError(err)
 	case flag.NArg() > c.Args:
-		return job.Usagef("unexpected argument %q: give each file with --input, and quote a glob", flag.Arg(c.Args))
+		return c.strayArgument()
 	}
 	return nil
 }
@@ -117,8 +141,10 @@ func (c *Command) run(work Job) (err error) {
 	if err := c.runner.Check(); err != nil {
 		return job.Usage(err)
 	}
-	if err := checkTwins(); err != nil {
-		return err
+	if c.reading != nil {
+		if err := c.reading.check(); err != nil {
+			return err
+		}
 	}
 	ctx := untilSignal()
 	defer func() { err = errors.Join(err, c.runner.Close()) }()

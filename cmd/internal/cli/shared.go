@@ -50,7 +50,7 @@ func (c *Command) AddBlockBy(columns *[]string) (against func() []string) {
 func (c *Command) addTwinColumns(columns *[]string, name, usage string) (against func() []string) {
 	var twin []string
 	flag.Var(list{columns, true}, name, usage)
-	flag.Var(list{&twin, true}, twinPrefix+name, twinUsage)
+	flag.Var(list{&twin, true}, twinPrefix+name, twinUsage(usage))
 	c.First(name)
 	c.Lesser(twinPrefix + name)
 	return func() []string { return twinOr(name, twin, *columns) }
