@@ -61,8 +61,8 @@ func (c *classes) reset(g *Group, places []uint64) {
 	c.Values, c.places, c.starts = c.own, c.members, append(c.starts, uint32(len(places)))
 }
 
-// repeatsAreCommon looks for a repeat among about 4√n scattered rows of one side. It seldom misses unless the pairs of
-// equal rows are fewer than the rows, and then they are cheaper to compare than to collapse.
+// repeatsAreCommon looks for a few repeats among about 4√n scattered rows of one side. It seldom misses unless the pairs
+// of equal rows are about as few as the rows, and then they are cheaper to compare than to collapse.
 func (c *classes) repeatsAreCommon(g *Group, first, end int) bool {
 	n := end - first
 	if n < 3 {
@@ -70,10 +70,13 @@ func (c *classes) repeatsAreCommon(g *Group, first, end int) bool {
 	}
 	probes := min(int(4*math.Sqrt(float64(n))), n)
 	c.clearTable(probes)
+	wanted := min(1+n/256, 3) // one would be found by chance in a quarter of the groups that have 2% repeats
 	for k := range probes {
 		from, to := k*n/probes, (k+1)*n/probes
 		if row := first + from + CellOf(uint64(k), to-from); c.firstEqual(g, row) != row {
-			return true
+			if wanted--; wanted == 0 {
+				return true
+			}
 		}
 	}
 	return false
