@@ -9,6 +9,7 @@ import (
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/simjoin/algorithms/dedup"
 	joinalgo "example.com/simjoin/algorithms/join"
@@ -19,8 +20,9 @@ import (
 
 func init() {
 	beam.RegisterType(reflect.TypeFor[Removal]())
-	beam.RegisterDoFn(reflect.TypeFor[*sketchFn]())
-	beam.RegisterDoFn(reflect.TypeFor[*routeFn]())
+	register.DoFn3x0[int64, string, func(int, []byte)](&sketchFn{})
+	register.DoFn4x0[int64, string, func(*[]byte) bool, func(int, []byte)](&routeFn{})
+	register.Emitter1[Removal]()
 	beam.RegisterFunction(unpackVerdicts)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/simjoin/algorithms/join"
 	"example.com/simjoin/internal/wire"
@@ -27,7 +28,9 @@ type Codec[V, P any] interface {
 func Register[V, P any](codec Codec[V, P]) {
 	gob.Register(codec)
 	beam.RegisterType(reflect.TypeFor[P]())
-	beam.RegisterDoFn(reflect.TypeFor[*packFn[V, P]]())
+	// These are called for each record and pair, so they are spared reflection.
+	register.DoFn3x1[int64, V, func([]byte), error](&packFn[V, P]{})
+	register.Emitter1[P]()
 	beam.RegisterDoFn(reflect.TypeFor[*unpackFn[V, P]]())
 }
 

@@ -12,6 +12,7 @@ import (
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"example.com/simjoin/algorithms/passages"
 	"example.com/simjoin/internal/blocks"
@@ -22,7 +23,8 @@ import (
 
 func init() {
 	beam.RegisterType(reflect.TypeFor[Passage]())
-	beam.RegisterDoFn(reflect.TypeFor[*packFn]())
+	register.DoFn4x1[int64, string, func(*[]byte) bool, func(int, []byte), error](&packFn{})
+	register.Emitter1[Passage]()
 	beam.RegisterFunction(unpack)
 }
 
