@@ -103,20 +103,20 @@ func (n *Numbering) Record(place uint64) int64 {
 	return n.before[split] + ordinal + 1
 }
 
-// AppendName appends "path:number", which names a record that has no id in an input of several files.
+// AppendName appends "path:number", which names a record that has no id.
 func (n *Numbering) AppendName(dst []byte, place uint64) []byte {
 	split, _ := n.Unplace(place)
 	_, file := n.File(split)
 	return strconv.AppendInt(append(append(dst, file.Name...), ':'), n.Record(place), 10)
 }
 
-// AppendLabel appends a record's id, or else its number, with its path if its collection has several files.
+// AppendLabel appends a record's id, or else its number, with its path if the number alone could mean another record.
 func (n *Numbering) AppendLabel(dst []byte, place uint64, id []byte) []byte {
 	split, _ := n.Unplace(place)
 	switch source, _ := n.File(split); {
 	case len(id) > 0:
 		return append(dst, id...)
-	case len(source.Files) > 1:
+	case source.HasIDs || len(source.Files) > 1:
 		return n.AppendName(dst, place)
 	default:
 		return strconv.AppendInt(dst, n.Record(place), 10)
