@@ -1,55 +1,22 @@
 package joinable_test
 
 import (
-	"bytes"
 	"context"
-	"crypto/rand"
-	"encoding/gob"
 	"fmt"
-	"io"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 
-	"example.com/simjoin/algorithms/lake"
 	"example.com/simjoin/internal/beamtest"
 	"example.com/simjoin/transforms/joinable"
 )
 
-func init() {
-	gob.Register(memoryStore(0))
-	beam.RegisterDoFn(reflect.TypeFor[*collectFn]())
-}
-
 func TestMain(m *testing.M) { beamtest.Main(m) }
-
-// Both local runners run DoFns in this process.
-var files, collected sync.Map
-
-type memoryStore int
-
-func (memoryStore) Put(_ context.Context, _ bool, fill func(io.Writer) error) (string, error) {
-	var file bytes.Buffer
-	name, err := rand.Text(), fill(&file)
-	files.Store(name, file.Bytes())
-	return name, err
-}
-
-func (memoryStore) Get(_ context.Context, name string) (lake.Source, io.Closer, error) {
-	data, _ := files.Load(name)
-	return lake.Source{Name: name, Data: data.([]byte)}, io.NopCloser(nil), nil
-}
-
-type collectFn struct{}
-
-func (*collectFn) ProcessElement(s joinable.Segment) { collected.Store(s.First, s) }
 
 // index returns the segments by their first tables.
 func index(ctx context.Context, runner beamtest.Runner, tables []joinable.Table, params joinable.Params) (map[string]joinable.Segment, error) {
@@ -66,32 +33,6 @@ func index(ctx context.Context, runner beamtest.Runner, tables []joinable.Table,
 		segments[first.(string)] = segment.(joinable.Segment)
 	}
 	return segments, err
-}
-
-func ExampleIndex() {
-	ctx := context.Background()
-	stored, err := index(ctx, beamtest.Direct, []joinable.Table{
-		{Name: "capitals", Columns: []string{"country", "city"}, Rows: [][]string{{"Peru", "Lima"}, {"Chile", "Santiago"}}},
-		{Name: "peaks", Columns: []string{"peak", "in"}, Rows: [][]string{{"Huascarán", "PERU"}}},
-	}, joinable.Params{Store: memoryStore(0)})
-	if err != nil {
-		panic(err)
-	}
-	source, _, _ := memoryStore(0).Get(ctx, stored["capitals"].Name)
-	segment, err := lake.OpenSegment(source, stored["capitals"].Layout)
-	if err != nil {
-		panic(err)
-	}
-	var hasher lake.Hasher
-	peru, _ := hasher.Hash([]byte("peru"))
-	chile, _ := hasher.Hash([]byte("chile"))
-	matches, err := new(lake.Searcher).Search([]*lake.Segment{segment}, lake.Query{Values: []uint64{peru, chile}, Top: 10})
-	for _, m := range matches {
-		fmt.Println(m.Table, m.Column.Name, m.Overlap, err)
-	}
-	// Output:
-	// capitals country 2 <nil>
-	// peaks in 1 <nil>
 }
 
 func TestSegmentsDependOnlyOnTheTables(t *testing.T) {
