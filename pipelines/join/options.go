@@ -130,8 +130,8 @@ func (o *Options) check(c Comparison) error {
 		return job.Usagef("--best must be at least 1, got %d", o.Best)
 	case o.Best > 0 && o.Groups:
 		return job.Usagef("--groups and --best exclude each other")
-	case o.Shards < 0:
-		return job.Usagef("--shards must be at least 1, got %d", o.Shards)
+	case o.Shards < 0 || o.Shards > results.MaxShards:
+		return job.Usagef("--shards must be from 1 to %d, got %d", results.MaxShards, o.Shards)
 	case o.Shards > 0 && isStdout(o.Output):
 		return job.Usagef("--shards needs --output")
 	case o.Unmatched == "-" && isStdout(o.Output):

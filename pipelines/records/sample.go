@@ -20,8 +20,6 @@ type Sample struct {
 	// Records and ValueBytes estimate the number of records and the total length of their values.
 	// They are exact if the sample is complete.
 	Records, ValueBytes int64
-	// Covered is about how many records Values was drawn from. It leaves out what follows the starts of streams.
-	Covered int64
 }
 
 // The bounds on what a sample reads.
@@ -74,7 +72,7 @@ func (s *Source) sample(ctx context.Context, n int, throughout bool) (Sample, er
 		return Sample{}, err
 	}
 
-	var records, valueBytes, covered float64
+	var records, valueBytes float64
 	read := 0
 	for i := range probes {
 		p := &probes[i]
@@ -83,18 +81,13 @@ func (s *Source) sample(ctx context.Context, n int, throughout bool) (Sample, er
 			scale = p.standsFor / p.storedRead
 		}
 		records += scale * float64(p.read.Records)
-		if s.Files[p.split.File].Seekable {
-			covered += scale * float64(p.read.Records)
-		} else {
-			covered += float64(p.read.Records)
-		}
 		valueBytes += scale * float64(p.read.ValueBytes)
 		read += p.read.Values.Len()
 		everything = everything && p.read.Complete
 	}
 	sample := Sample{
 		Extra: make([]Column, len(s.Options.Extra)), Complete: everything && read <= n,
-		Records: int64(math.Round(records)), ValueBytes: int64(math.Round(valueBytes)), Covered: int64(math.Round(covered)),
+		Records: int64(math.Round(records)), ValueBytes: int64(math.Round(valueBytes)),
 	}
 	credit := 0
 	for i := range probes {

@@ -86,8 +86,12 @@ func TestALargeStreamIsReadOnOnlyIfItsStartIsOrdered(t *testing.T) {
 		must(t, err)
 		sample, err := source.SampleThroughout(t.Context(), 1000)
 		must(t, err)
-		if (sample.Covered == count) != whole {
-			t.Errorf("%s, of %d bytes: the sample covers %d records", name, source.Files[0].Size, sample.Covered)
+		// Each line holds its number, in seven digits at one end.
+		last := string(sample.Values.At(sample.Values.Len() - 1))
+		number, err := strconv.Atoi(map[bool]string{true: last[:7], false: last[16:]}[whole])
+		must(t, err)
+		if (number > count*9/10) != whole {
+			t.Errorf("%s, of %d bytes: the sample ends at record %d", name, source.Files[0].Size, number)
 		}
 	}
 }
