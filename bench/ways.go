@@ -74,8 +74,9 @@ func modes(*Workspace, workload) (ways []way) {
 func scales(w *Workspace, job workload) []way {
 	ways := []way{
 		{name: "1,000 records", records: 1000},
-		{name: "Ten times the records", records: 10 * job.corpus.records},
 		{name: "One core", program: onOneCore, same: true},
+		{name: "Ten times the records", records: 10 * job.corpus.records},
+		{name: "Ten times, one core", records: 10 * job.corpus.records, program: onOneCore},
 	}
 	if job.library {
 		library := func(Program) Program { return w.Built("./bench/library") }

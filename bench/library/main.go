@@ -60,7 +60,7 @@ func writeHamming(p hamming.Pair)     { write(p.Left, p.Right) }
 func writeEditdist(p editdist.Pair)   { write(p.Left, p.Right) }
 func writeJaccard(p jaccard.Pair)     { write(p.Left, p.Right) }
 func writeRemoval(r dedup.Removal)    { write(r.ID, r.KeptID) }
-func writePassage(p passages.Passage) { write(p.Left, int64(p.LeftStart)) }
+func writePassage(p passages.Passage) { write(p.Left, p.LeftStart) }
 
 // apply returns the results of a command's transform, and the DoFn that writes them.
 func apply(s beam.Scope, command string, records beam.PCollection) (results beam.PCollection, writer any, err error) {
