@@ -24,7 +24,7 @@ func barsOf(suite Suite, rows []row) (bars []bar) {
 
 // chart draws bars as SVG, on a logarithmic scale from 1. A case that we lose points left.
 func chart(bars []bar) []byte {
-	const width, top, step, origin, decade = 860, 64, 19, 250, 130
+	const width, top, step, origin, decade = 860, 64, 19, 250, 104
 	x := func(ratio float64) float64 { return origin + decade*math.Log10(ratio) }
 	bottom := top + step*len(bars)
 	var svg bytes.Buffer

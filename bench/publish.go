@@ -73,11 +73,14 @@ func publish(w *Workspace, docs string) error {
 	return errors.Join(os.WriteFile(path, page, 0o666), os.WriteFile(filepath.Join(docs, "benchmarks.svg"), chart(bars), 0o666))
 }
 
-// publishedTable shows, of the forced algorithms, only the best.
+// publishedTable shows, of the forced algorithms, only the best. Rows of other tools go from fast to slow.
 func publishedTable(suite Suite, rows []row) string {
 	var shown []row
 	for _, ofCase := range byCase(rows) {
 		best, forced := fastest(ofCase, isForced)
+		if !suite.Grid {
+			slices.SortStableFunc(ofCase[1:], func(a, b row) int { return cmp.Compare(a.Ratio, b.Ratio) })
+		}
 		shown = append(shown, slices.DeleteFunc(ofCase, isForced)...)
 		if best.Tool = "best forced algorithm"; forced {
 			shown = append(shown, best)
