@@ -116,7 +116,7 @@ func (n *Numbering) AppendLabel(dst []byte, place uint64, id []byte) []byte {
 	switch source, _ := n.File(split); {
 	case len(id) > 0:
 		return append(dst, id...)
-	case source.HasIDs || len(source.Files) > 1:
+	case !source.NamedByNumber():
 		return n.AppendName(dst, place)
 	default:
 		return strconv.AppendInt(dst, n.Record(place), 10)

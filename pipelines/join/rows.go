@@ -146,7 +146,7 @@ func (w *rowWriter) writeID(place uint64, label []byte) record {
 	switch source := w.Input.Sources[r.collection]; {
 	case len(id) > 0:
 		w.rows.Text(id)
-	case source.HasIDs || len(source.Files) > 1: // among ids, a bare number could be taken for one
+	case !source.NamedByNumber():
 		w.text = w.numbering.AppendName(w.text[:0], place)
 		w.rows.Text(w.text)
 	default:

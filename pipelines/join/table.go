@@ -95,7 +95,7 @@ func (j *joinJob) newTable(path string, shards int, columns []results.Column) (r
 // idColumn is a column of integers if all of those collections name their records by number alone.
 func (j *joinJob) idColumn(name string, collections ...int) results.Column {
 	for _, c := range collections {
-		if source := j.input.Sources[c]; source.HasIDs || len(source.Files) > 1 {
+		if !j.input.Sources[c].NamedByNumber() {
 			return results.Column{Name: name, Type: results.Text}
 		}
 	}

@@ -91,6 +91,9 @@ type Source struct {
 	Notes []string
 }
 
+// NamedByNumber reports whether a bare number names a record. Among ids, or in several files, it could mean another.
+func (s *Source) NamedByNumber() bool { return !s.HasIDs && len(s.Files) <= 1 }
+
 // A File is one input file and the way to read it.
 type File struct {
 	storage.File
