@@ -4,10 +4,10 @@ import (
 	"encoding/gob"
 	"fmt"
 	"math"
-	"slices"
 
 	"example.com/simjoin/algorithms/hamming/scan"
 	"example.com/simjoin/algorithms/join"
+	"example.com/simjoin/internal/scratch"
 )
 
 func init() { gob.Register(splitScheme{}) }
@@ -75,7 +75,7 @@ func (w *splitWorker) Map(values *join.Values, out *join.Routes) {
 	all, cells := w.strings(values), uint64(w.scheme.CellsPerPiece)
 	for i := range w.scheme.Pieces {
 		p, first := &w.scheme.Pieces[i], len(out.Hops)
-		out.Hops = slices.Grow(out.Hops, all.Len())[:first+all.Len()]
+		out.Hops = scratch.Extend(out.Hops, all.Len())
 		route(out.Hops[first:], p, all, uint64(i)*cells, cells)
 	}
 }

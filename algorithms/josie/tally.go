@@ -3,7 +3,8 @@ package josie
 import (
 	"math"
 	"math/bits"
-	"slices"
+
+	"example.com/simjoin/internal/scratch"
 )
 
 // tallies count the matches of each set. Reading lists is most of a search, and these loops are most of that.
@@ -61,7 +62,7 @@ func (t *tallies) meet(list []posting, end posting, weight uint32, needed uint8)
 		part := list[read:min(read+64, len(list))]
 		n, met := t.meetPart(part, end, weight)
 		kept := len(t.candidates)
-		candidates := slices.Grow(t.candidates, n)[:kept+n]
+		candidates := scratch.Extend(t.candidates, n)
 		for ; met != 0; met &= met - 1 {
 			p := part[n-1-bits.TrailingZeros64(met)]
 			candidates[kept] = p.set()

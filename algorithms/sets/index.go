@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"example.com/simjoin/algorithms/join"
+	"example.com/simjoin/internal/scratch"
 )
 
 // The reducer of the prefix join takes its rows in order of size. Each looks up the tokens of its prefix in an index of
@@ -122,8 +123,8 @@ func (w *prefixWorker) placeLists() (used int64) {
 		total += l.end
 		used += int64(count(l.end > 0))
 	}
-	w.entries = slices.Grow(w.entries[:0], int(total))[:total]
-	w.entryBitmaps = slices.Grow(w.entryBitmaps[:0], int(total))[:total]
+	w.entries = scratch.Resize(w.entries, int(total))
+	w.entryBitmaps = scratch.Resize(w.entryBitmaps, int(total))
 	return used
 }
 

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/simjoin/internal/paged"
+	"example.com/simjoin/internal/scratch"
 	"example.com/simjoin/pipelines/storage"
 )
 
@@ -183,7 +184,7 @@ func (f *openFile) read(ctx context.Context, pages []int, use func(page) error) 
 	defer buffers.Put(buffer)
 	for _, together := range f.reads(pages) {
 		from, to := f.offset(together[0]), f.offset(together[len(together)-1]+1)
-		*buffer = slices.Grow((*buffer)[:0], to-from)[:to-from]
+		*buffer = scratch.Resize(*buffer, to-from)
 		if err := storage.ReadAt(ctx, storage.File{Path: f.path}, *buffer, int64(from)); err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"example.com/simjoin/algorithms/join"
 	"example.com/simjoin/internal/blocks"
 	"example.com/simjoin/internal/pool"
+	"example.com/simjoin/internal/scratch"
 	"example.com/simjoin/internal/tally"
 	"example.com/simjoin/internal/wire"
 )
@@ -149,7 +150,7 @@ func (r *reducer) unpackAny(rows []byte) {
 func (r *reducer) unpackWords(rows []byte) {
 	size, mask := int(r.format.Place)+8, ^uint64(0)>>(64-8*r.format.Place)
 	first, count := len(r.places), len(rows)/size
-	r.places = slices.Grow(r.places, count)[:first+count]
+	r.places = scratch.Extend(r.places, count)
 	r.group.Data = r.group.Data[:8*(first+count)]
 	places, words := r.places[first:], r.group.Words()[first:]
 	for i := range places {
